@@ -1,0 +1,1 @@
+"""Metrics, intervals and result tables shared by `lasyn` and `imagetrans`."""
