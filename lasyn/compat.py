@@ -1,0 +1,95 @@
+"""Mends for faults of fairseq under current Python and torch. Each has a test."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
+from itertools import islice
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from fairseq import checkpoint_utils, utils
+from fairseq.data import data_utils
+from fairseq.distributed import utils as distributed_utils
+
+from lasyn.checkpoints import allow_fairseq_types, reading
+from lasyn.data.lines import read_lines
+from lasyn.errors import InputError
+
+
+def _mends(module: Any, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Replace `module.name` by the decorated function, which gets the original first."""
+
+    def install(mend: Callable[..., Any]) -> None:
+        original = getattr(module, name)
+        setattr(module, name, wraps(original)(partial(mend, original)))
+
+    return install
+
+
+@_mends(data_utils, "batch_by_size")
+def _keep_last_batch(original: Any, indices: Any, *args: Any, **kwargs: Any) -> list[Any]:
+    """A last batch that is no multiple of 8 is dropped, and its sentences vanish."""
+    indices = np.fromiter(indices, dtype=np.int64)
+    if not len(indices):
+        return []
+    batches = list(original(indices, *args, **kwargs))
+    batched = sum(map(len, batches))
+    return [*batches, indices[batched:]] if batched < len(indices) else batches
+
+
+@_mends(checkpoint_utils, "load_checkpoint_to_cpu")
+def _name_bad_checkpoint(original: Any, path: str, *args: Any, **kwargs: Any) -> Any:
+    """A damaged or foreign file gives a traceback that advises turning safe loading off."""
+    with reading(path):
+        return original(path, *args, **kwargs)
+
+
+@_mends(checkpoint_utils.PathManager, "copy")
+def _copy_whole(original: Any, source: str, target: str, overwrite: bool = False) -> Any:
+    """checkpoint_last.pt is overwritten in place, so a kill or a full disk cuts it short."""
+    if not Path(target).is_file():
+        overwrite = True
+    done = overwrite and original(source, f"{target}.tmp", overwrite=True)
+    return done and Path(f"{target}.tmp").replace(target)
+
+
+@_mends(distributed_utils, "_broadcast_object_slow")
+def _trust_own_ranks(original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Resuming sends rank 0's own state, which safe loading rejects. No file is read here."""
+    with patch.object(torch, "load", partial(torch.load, weights_only=False)):
+        return original(*args, **kwargs)
+
+
+@_mends(utils, "import_user_module")
+def _already_imported(original: Any, args: Any) -> None:
+    """`--user-dir lasyn` is "not globally unique", or not found, once lasyn is imported."""
+    if Path(getattr(args, "user_dir", None) or "").name != "lasyn":
+        original(args)
+
+
+def _read_batches(path: str, size: int) -> Iterator[list[str]]:
+    """fairseq-interactive ends a line at a lone CR, and keeps a BOM."""
+    lines = read_lines(path)
+    return iter(lambda: list(islice(lines, size)), [])
+
+
+def _report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    """fairseq's commands bury bad input under tracebacks, and under errors of their own."""
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, InputError):
+        cause = cause.__context__
+    if cause:
+        print(f"lasyn: error: {cause}", file=sys.stderr)
+    else:
+        sys.__excepthook__(kind, error, trace)
+
+
+allow_fairseq_types()
+if "fairseq_cli" in sys.modules:
+    sys.excepthook = _report
+if "fairseq_cli.interactive" in sys.modules:
+    vars(sys.modules["fairseq_cli.interactive"])["buffered_read"] = _read_batches

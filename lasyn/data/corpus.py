@@ -1,0 +1,48 @@
+"""The raw files of one split, checked against each other before any work starts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lasyn.data.lines import check_same_length, read_lines
+from lasyn.errors import InputError
+from lasyn.model.tagset import CONTINUE, END
+
+
+class Corpus:
+    """Rows of (source, target), or of (source, target, tags) with a tag file."""
+
+    def __init__(self, prefix: Path, suffixes: list[str]) -> None:
+        self.paths = [_find(prefix, suffix) for suffix in suffixes]
+        counts = [sum(1 for _ in read_lines(path)) for path in self.paths]
+        check_same_length(zip(self.paths, counts, strict=True))
+        self._size = counts[0]
+        if not any(row[0] and row[1] for row in self):
+            raise InputError(f"{self.paths[0]} and {self.paths[1]} hold no pair of sentences")
+        if len(self.paths) == 3:
+            self._check_tags()
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[tuple[str, ...]]:
+        return zip(*map(read_lines, self.paths), strict=True)
+
+    def _check_tags(self) -> None:
+        _, text_path, tag_path = self.paths
+        for number, (_, target, line) in enumerate(self, 1):
+            words, tags = target.split(), line.split()
+            if len(words) != len(tags):
+                raise InputError(
+                    f"{text_path}:{number} has {len(words)} words "
+                    f"but {tag_path}:{number} has {len(tags)} tags"
+                )
+            if END in tags or CONTINUE in tags:
+                raise InputError(f"{tag_path}:{number}: the tags {END} and {CONTINUE} are reserved")
+
+
+def _find(prefix: Path, suffix: str) -> Path:
+    plain = Path(f"{prefix}.{suffix}")
+    for path in (plain, Path(f"{plain}.gz")):
+        if path.is_file():
+            return path
+    raise InputError(f"{plain}: no such file, plain or .gz")

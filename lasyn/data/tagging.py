@@ -1,0 +1,73 @@
+"""Tagging whole raw sentences, and handing each word's tag to its pieces."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from lasyn.errors import InputError
+from lasyn.model.tagset import CONTINUE, END
+
+TagKind = Literal["fine", "universal", "morph"]
+
+
+class Word(NamedTuple):
+    end: int  # the offset after its last character
+    tag: str
+
+
+class Tagger:
+    """A spaCy pipeline, by package name or folder."""
+
+    def __init__(self, name: str, kind: TagKind = "fine") -> None:
+        import spacy  # takes seconds, and most commands do without it
+
+        if not (spacy.util.is_package(name) or Path(name).exists()):
+            if Path(name).name != name:
+                raise InputError(f"{name}: no such spaCy model folder")
+            raise InputError(f"spaCy model {name} is missing: python -m spacy download {name}")
+        try:
+            self._nlp = spacy.load(name, exclude=["parser", "ner", "lemmatizer", "senter"])
+        except OSError as error:
+            raise InputError(f"{name}: not a spaCy model") from error
+        self._name, self._kind = name, kind
+
+    def __call__(self, lines: Iterable[str]) -> Iterator[list[Word]]:
+        for doc in self._nlp.pipe(lines, batch_size=128):
+            words = []
+            for token in doc:
+                tag = token.tag_ if self._kind == "fine" else token.pos_
+                if not tag:
+                    raise InputError(f"spaCy model {self._name} gives no {self._kind} tags")
+                if self._kind == "morph":
+                    tag = "/".join([tag, *token.morph])
+                words.append(Word(token.idx + len(token), tag))
+            yield words
+
+
+def explain(tag: str) -> str:
+    """spaCy's one-line meaning of a tag, or nothing."""
+    from spacy.glossary import GLOSSARY
+
+    return GLOSSARY.get(tag.split("/")[0], "")
+
+
+def given_words(text: str, tags: str) -> list[Word]:
+    """Pair the space-separated words of a line with the user's own tags for them."""
+    ends = [match.end() for match in re.finditer(r"\S+", text)]
+    return [Word(*pair) for pair in zip(ends, tags.split(), strict=True)]
+
+
+def align(text: str, words: Sequence[Word], spans: Sequence[tuple[int, int]]) -> list[str]:
+    """One tag for each piece and the end marker: a word's first piece bears its tag."""
+    ends = [word.end for word in words]
+    tags, previous = [], -1
+    for begin, _ in spans:
+        # A piece's span starts at the blank before its word, if there is one.
+        while begin < len(text) and text[begin] in " ▁":
+            begin += 1
+        index = min(bisect_right(ends, begin), len(words) - 1)
+        tags.append(CONTINUE if index == previous else words[index].tag)
+        previous = index
+    return [*tags, END]

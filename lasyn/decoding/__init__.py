@@ -1,0 +1,1 @@
+"""Search over words and tags, and the controls that steer it."""

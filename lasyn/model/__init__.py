@@ -1,0 +1,1 @@
+"""The latent head and the Transformer around it."""

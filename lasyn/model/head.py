@@ -1,0 +1,128 @@
+"""The latent head in factored form. N positions, Z tags, V pieces, width d.
+
+    log P(y|z) = a[y] + B[z, y] - log S[z]     a = h Wᵀ,  B = E Wᵀ + table,  S = exp(a) exp(B)ᵀ
+
+so no N×Z×V tensor is ever built. The head computes in at least fp32.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+LOG2_E = math.log2(math.e)
+
+
+def row_chunks(rows: int, width: int, device: torch.device, least: int = 1) -> Iterator[slice]:
+    """Slices of rows that stay in a CPU's cache, or that are enough to fill a GPU."""
+    size = max(least, (2**26 if device.type == "cuda" else 2**20) // width)
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+class Normalised(NamedTuple):
+    """What one product with the vocabulary gives. Tensors carry no gradient."""
+
+    exp_a: Tensor  # (N, V) exp(a - shift)
+    shift: Tensor  # (N, 1) each row's largest a
+    log_s: Tensor  # (N, Z) exact, also in unsafe rows
+    unsafe: Tensor  # (U,) rows where a product of exponentials underflows
+
+
+class Head:
+    def __init__(
+        self,
+        output: Tensor,  # W: (V, d)
+        tag_vectors: Tensor,  # E: (Z, d)
+        prior_weight: Tensor,  # (Z, d)
+        prior_bias: Tensor,  # (Z,)
+        table: Tensor | None = None,  # (Z, V) fixed log P̂(z|y), which ties tags to words
+    ) -> None:
+        self.dtype = torch.promote_types(output.dtype, torch.float32)
+        self.output = output.to(self.dtype)
+        self.prior_weight, self.prior_bias = prior_weight.to(self.dtype), prior_bias.to(self.dtype)
+        self.table = None if table is None else table.to(self.dtype)
+        self.b = tag_vectors.to(self.dtype) @ self.output.T  # (Z, V)
+        if self.table is not None:
+            self.b = self.b + self.table
+        self.b_shift = self.b.detach().amax(1)  # (Z,)
+        # Below this, a sum of exponentials may have lost terms that matter.
+        self.floor = torch.finfo(self.dtype).tiny / torch.finfo(self.dtype).eps ** 2
+
+    @classmethod
+    def from_weights(cls, weights: Mapping[str, Tensor]) -> "Head":
+        stored = weights["decoder.latent.tag_vectors"]
+        return cls(
+            weights["decoder.output_projection.weight"],
+            stored * math.sqrt(stored.size(1)),  # scaled like any fairseq embedding
+            weights["decoder.latent.prior.weight"],
+            weights["decoder.latent.prior.bias"],
+            weights.get("decoder.latent.table"),
+        )
+
+    @cached_property
+    def exp_b(self) -> Tensor:
+        """(Z, V), each row scaled to a maximum of one; carries no gradient."""
+        return (self.b.detach() - self.b_shift[:, None]).exp_()
+
+    @cached_property
+    def b_by_word(self) -> Tensor:
+        return self.b.T.contiguous()  # (V, Z)
+
+    def log_prior(self, h: Tensor) -> Tensor:
+        """(N, d) -> (N, Z)"""
+        return F.linear(h, self.prior_weight, self.prior_bias).log_softmax(-1)
+
+    def word_logits(self, h: Tensor, words: Tensor) -> Tensor:
+        """a[y] + B[z, y] for one word at each position: (N, d), (N,) -> (N, Z)"""
+        a = (h * F.embedding(words, self.output)).sum(-1, keepdim=True)
+        return a + F.embedding(words, self.b_by_word)
+
+    @torch.no_grad()
+    def normalise(self, h: Tensor) -> Normalised:
+        a = (h * LOG2_E) @ self.output.T  # in bits: exp2 is twice as fast as exp
+        shift = a.amax(1, keepdim=True)
+        exp_a = a.sub_(shift).exp2_()
+        shift = shift / LOG2_E
+        s = exp_a @ self.exp_b.T
+        log_s = s.log() + shift + self.b_shift
+        unsafe = (s.amin(1) < self.floor).nonzero()[:, 0]
+        for part in row_chunks(len(unsafe), self.b.numel(), h.device):
+            log_s[unsafe[part]] = self.dense_logits(h[unsafe[part]]).logsumexp(-1)
+        return Normalised(exp_a, shift, log_s, unsafe)
+
+    def dense_logits(self, h: Tensor) -> Tensor:
+        """(U, Z, V), for the rare rows that underflow."""
+        return (h @ self.output.T)[:, None] + self.b
+
+    @torch.no_grad()
+    def log_joint(self, h: Tensor, words: Tensor) -> Tensor:
+        """log P(y, z) of one word at each position, without gradient: (N, Z)"""
+        h = h.to(self.dtype)
+        parts = row_chunks(len(h), len(self.output), h.device, least=256)
+        log_s = torch.cat([self.normalise(h[part]).log_s for part in parts])
+        return self.log_prior(h) + self.word_logits(h, words) - log_s
+
+    def log_marginal(self, h: Tensor) -> tuple[Tensor, Tensor]:
+        """log P(y) of every word (N, V) and log π - log S (N, Z), both differentiable."""
+        h = h.to(self.dtype)
+        a = h @ self.output.T
+        exp_b = (self.b - self.b_shift[:, None]).exp() if self.b.requires_grad else self.exp_b
+        shift = a.detach().amax(1, keepdim=True)
+        s = (a - shift).exp() @ exp_b.T
+        mix = self.log_prior(h) - s.clamp_min(self.floor).log() - shift  # (N, Z)
+        mix_shift = mix.detach().amax(1, keepdim=True)
+        total = (mix - mix_shift).exp() @ exp_b  # (N, V)
+        words = a + total.clamp_min(self.floor).log() + mix_shift
+        weights = mix - self.b_shift
+        unsafe = (torch.minimum(s.amin(1), total.amin(1)) < self.floor).nonzero()[:, 0]
+        for part in row_chunks(len(unsafe), self.b.numel(), h.device):
+            rows = unsafe[part]
+            logits = self.dense_logits(h[rows])
+            exact = self.log_prior(h[rows]) - logits.logsumexp(-1)
+            weights = weights.index_put((rows,), exact)
+            words = words.index_put((rows,), (logits + exact[..., None]).logsumexp(1))
+        return words, weights

@@ -1,0 +1,1 @@
+"""Regularised EM under fairseq's trainer."""

@@ -1,0 +1,140 @@
+"""`--criterion lasyn_em`: regularised EM."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from fairseq import utils
+from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.dataclass import FairseqDataclass
+from fairseq.logging import metrics
+from omegaconf import II
+from torch import Tensor
+
+from lasyn.data.gold import gold_tags
+from lasyn.errors import InputError
+from lasyn.model.head import Head
+from lasyn.model.loss import NO_TAG, Loss, Objective, consistency, em_loss
+from lasyn.model.transformer import LasynModel, named_weights
+from lasyn.training.iterator import Frozen
+
+DEFAULT_TAG_WEIGHT = 0.5
+
+
+def flag(default: Any, text: str) -> Any:
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass
+class EmConfig(FairseqDataclass):
+    em_steps: int = flag(1, "K: optimiser steps on each batch, with its responsibilities frozen")
+    tag_weight: float = flag(
+        -1.0, "λ: weight of the prior's tag loss (default 0.5, or 0 with --latent-classes)"
+    )
+    label_smoothing: float = flag(0.0, "ε: mass spread over all words")
+    gold_share: float = flag(0.0, "share of each responsibility that is moved to the gold tag")
+    consistency_weight: float = flag(0.0, "weight of the KL between two dropout passes")
+    bf16_autocast: bool = flag(False, "run the Transformer's body in bfloat16")
+    sentence_avg: bool = II("optimization.sentence_avg")
+
+
+@register_criterion("lasyn_em", dataclass=EmConfig)
+class EmCriterion(FairseqCriterion):
+    def __init__(self, cfg: EmConfig, task: Any) -> None:
+        super().__init__(task)
+        if not hasattr(task, "em_steps"):
+            raise InputError("--criterion lasyn_em needs --task lasyn")
+        if cfg.em_steps < 1:
+            raise InputError("--em-steps must be at least 1")
+        if not (0 <= cfg.label_smoothing < 1 and 0 <= cfg.gold_share <= 1):
+            raise InputError("--label-smoothing and --gold-share must lie between 0 and 1")
+        if cfg.consistency_weight < 0 or (cfg.tag_weight < 0 and cfg.tag_weight != -1):
+            raise InputError("--tag-weight and --consistency-weight cannot be negative")
+        self.cfg = cfg
+        task.em_steps = cfg.em_steps
+
+    def _objective(self, model: LasynModel) -> Objective:
+        cfg = self.cfg
+        if model.config.variant != "unsupervised":
+            weight = DEFAULT_TAG_WEIGHT if cfg.tag_weight < 0 else cfg.tag_weight
+            return Objective(cfg.label_smoothing, weight, cfg.gold_share if self.training else 0)
+        if cfg.tag_weight > 0 or cfg.gold_share:
+            raise InputError("--latent-classes uses no tags: drop --tag-weight and --gold-share")
+        return Objective(cfg.label_smoothing)
+
+    def forward(
+        self, model: Any, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        inner = next((m for m in model.modules() if isinstance(m, LasynModel)), None)
+        if inner is None:
+            raise InputError("--criterion lasyn_em needs a LaSyn --arch, such as lasyn_tiny")
+        passes = 2 if self.cfg.consistency_weight and model.training else 1
+        inputs = {name: torch.cat([x] * passes) for name, x in sample["net_input"].items()}
+        target = sample["target"].repeat(passes, 1)
+        real = target != self.padding_idx
+        gold = gold_tags(sample["tags"], self.task.data.tags, inner.config).repeat(passes, 1)[real]
+        device = target.device.type
+        if self.cfg.bf16_autocast:
+            with torch.autocast(device, torch.bfloat16):
+                states = model(**inputs, latent_states=True)[real]
+        else:
+            states = model(**inputs, latent_states=True)[real]  # (N, d)
+
+        frozen = sample.get("frozen", Frozen())
+        with torch.autocast(device, enabled=False):
+            head, objective = Head.from_weights(named_weights(inner)), self._objective(inner)
+            result = em_loss(head, states, target[real], gold, objective, frozen.responsibilities)
+            terms = {"word": result.words / passes, "tag": result.tags / passes}
+            if passes == 2:
+                terms["consistency"] = self.cfg.consistency_weight * consistency(
+                    head, *states.chunk(2)
+                )
+        loss = torch.stack(list(terms.values())).sum()
+        if torch.isfinite(loss):
+            frozen.responsibilities = result.responsibilities
+        elif states.dtype != torch.float16 and not torch.is_autocast_enabled(device):
+            # In half precision, overflow is the loss scaler's to handle.
+            name = next(name for name, term in terms.items() if not torch.isfinite(term))
+            update = self.task.update + 1
+            raise InputError(f"the {name} loss is not finite at update {update}; try a lower --lr")
+
+        size = sample["nsentences"] if self.cfg.sentence_avg else sample["ntokens"]
+        log = {name: value / passes for name, value in _statistics(result, gold).items()}
+        log.update(loss=loss.item(), sample_size=size)
+        log.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
+        return loss, size, log
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True
+
+    @staticmethod
+    def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
+        def total(name: str) -> float:
+            return float(sum(log.get(name, 0) for log in logging_outputs))
+
+        size, tokens, tagged = total("sample_size"), total("ntokens"), total("tagged")
+        if not size:
+            return
+        metrics.log_scalar("loss", total("loss") / size / math.log(2), size, round=3)
+        metrics.log_scalar("nll_loss", total("nll_loss") / tokens / math.log(2), tokens, round=3)
+        metrics.log_derived("ppl", lambda meters: utils.get_perplexity(meters["nll_loss"].avg))
+        if tagged:
+            for name in ("prior_acc", "posterior_acc"):
+                metrics.log_scalar(name, total(name) / tagged, tagged, round=3)
+        classes = {name for log in logging_outputs for name in log if name.startswith("_mass")}
+        shares = torch.tensor([total(name) / tokens for name in sorted(classes)])
+        # The perplexity of the posterior's use of classes: 1 is a collapse.
+        metrics.log_scalar("classes", torch.special.entr(shares).sum().exp().item(), tokens, round=1)
+
+
+def _statistics(result: Loss, gold: Tensor) -> dict[str, float]:
+    mass = result.log_joint.softmax(-1).sum(0).tolist()
+    return {
+        "nll_loss": -result.log_joint.logsumexp(-1).sum().item(),
+        "tagged": (gold != NO_TAG).sum().item(),
+        "prior_acc": (result.log_prior.argmax(-1) == gold).sum().item(),
+        "posterior_acc": (result.log_joint.argmax(-1) == gold).sum().item(),
+        **{f"_mass{index}": share for index, share in enumerate(mass)},
+    }
