@@ -1,5 +1,51 @@
-"""Translation with latent syntax. Importing this package registers it with fairseq."""
+"""Translation with latent syntax. Importing this package registers it with fairseq.
 
+The names in `__all__` are the public interface; modules are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lasyn.data.options import PrepareOptions
+from lasyn.errors import InputError
 from lasyn.registration import register
+from lasyn.results import Hypothesis, Tag, Translation
+
+if TYPE_CHECKING:
+    from lasyn.data.preparation import prepare
+    from lasyn.evaluation import evaluate
+    from lasyn.exporting import export
+    from lasyn.page import write_page
+    from lasyn.translator import Translator, load
+
+__all__ = [
+    "Hypothesis",
+    "InputError",
+    "PrepareOptions",
+    "Tag",
+    "Translation",
+    "Translator",
+    "evaluate",
+    "export",
+    "load",
+    "prepare",
+    "write_page",
+]
+# Imported on first use, because torch takes seconds.
+_LAZY = {
+    "Translator": "translator",
+    "evaluate": "evaluation",
+    "export": "exporting",
+    "load": "translator",
+    "prepare": "data.preparation",
+    "write_page": "page",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'lasyn' has no attribute {name!r}")
+    return getattr(import_module(f"lasyn.{_LAZY[name]}"), name)
+
 
 register()

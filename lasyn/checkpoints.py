@@ -12,6 +12,8 @@ import torch
 
 from lasyn.errors import InputError
 
+VERSION = 1  # of what LaSyn adds to a checkpoint; stored in its model options, under `lasyn`
+
 
 def allow_fairseq_types() -> None:
     """Let safe loading build the plain data that fairseq saves: options, and BLEU's counts."""

@@ -91,5 +91,6 @@ def _report(kind: type[BaseException], error: BaseException, trace: TracebackTyp
 allow_fairseq_types()
 if "fairseq_cli" in sys.modules:
     sys.excepthook = _report
-if "fairseq_cli.interactive" in sys.modules:
-    vars(sys.modules["fairseq_cli.interactive"])["buffered_read"] = _read_batches
+for _module in map(sys.modules.get, ("fairseq_cli.interactive", "__main__")):
+    if getattr(getattr(_module, "__spec__", None), "name", None) == "fairseq_cli.interactive":
+        vars(_module)["buffered_read"] = _read_batches

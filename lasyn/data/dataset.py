@@ -12,11 +12,9 @@ from lasyn.model.loss import NO_TAG
 class TaggedPairs(BaseWrapperDataset):
     """Batches gain `tags` (B, T): stored tag ids, or NO_TAG where there is none."""
 
-    def __init__(self, pairs: LanguagePairDataset, tags: Any, for_training: bool) -> None:
+    def __init__(self, pairs: LanguagePairDataset, tags: Any) -> None:
         super().__init__(pairs)
-        self.tags, self.for_training = tags, for_training
-        # fairseq-generate reads these for --replace-unk and --print-alignment
-        self.src, self.tgt = pairs.src, pairs.tgt
+        self.tags = tags
 
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
         batch = self.dataset.collater(samples)

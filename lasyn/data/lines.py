@@ -20,8 +20,13 @@ def clean(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text.replace("\ufeff", "")).split())
 
 
-def read_lines(path: Path | str) -> Iterator[str]:
+def read_lines(path: Path | str, keep_tabs: bool = False) -> Iterator[str]:
     """Stream the cleaned lines of a plain or gzipped file; `-` is standard input."""
+    for line in _raw_lines(path):
+        yield "\t".join(map(clean, line.split("\t"))) if keep_tabs else clean(line)
+
+
+def _raw_lines(path: Path | str) -> Iterator[str]:
     if str(path) == "-":
         yield from _decode(sys.stdin.buffer, "standard input")
         return
@@ -44,7 +49,7 @@ def _decode(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
             raise InputError(f"{name}:{number}: the file must be UTF-8") from error
         if "\0" in text:  # UTF-16 without a BOM decodes, with a NUL after each letter
             raise InputError(f"{name}:{number}: holds a NUL; the file must be UTF-8 text")
-        yield clean(text)
+        yield text
 
 
 def check_same_length(counts: Iterable[tuple[object, int]]) -> None:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+TagKind = Literal["fine", "universal", "morph"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class PrepareOptions:
@@ -24,7 +26,7 @@ class PrepareOptions:
     """Lowercase both sides, after tagging."""
     tagger: str | None = None
     """A spaCy model for the target language: its name or folder."""
-    tagset: Literal["fine", "universal", "morph"] = "fine"
+    tagset: TagKind = "fine"
     """Which of spaCy's tags to take; morph is the universal tag with its morphology."""
     tags_from: str | None = None
     """Read your own tags from PREFIX.SUFFIX: one for each space-separated target word."""

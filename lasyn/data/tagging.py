@@ -4,12 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from lasyn.data.options import TagKind
 from lasyn.errors import InputError
 from lasyn.model.tagset import CONTINUE, END
-
-TagKind = Literal["fine", "universal", "morph"]
 
 
 class Word(NamedTuple):
@@ -32,6 +31,13 @@ class Tagger:
         except OSError as error:
             raise InputError(f"{name}: not a spaCy model") from error
         self._name, self._kind = name, kind
+
+    @property
+    def labels(self) -> set[str]:
+        """Tags that it may give. Combinations with morphology are not listed."""
+        from spacy.parts_of_speech import IDS
+
+        return set(self._nlp.pipe_labels.get("tagger", []) if self._kind == "fine" else IDS) - {""}
 
     def __call__(self, lines: Iterable[str]) -> Iterator[list[Word]]:
         for doc in self._nlp.pipe(lines, batch_size=128):

@@ -116,14 +116,18 @@ class Body:
         x = self._norm(x, f"{side}.layernorm_embedding")
         return add_dropped(None, x, self.dropout.residual)
 
-    def project(self, x: Tensor, name: str, which: str, heads: int) -> tuple[Tensor, ...]:
-        """Some of an attention's q, k and v, in one product: (B, T, d) -> (B, H, T, d/H) each"""
+    def project_flat(self, x: Tensor, name: str, which: str) -> Tensor:
+        """Some of an attention's q, k and v side by side, in one product."""
         if (name, which) not in self._joined:
             self._joined[name, which] = (
                 torch.cat([self.weights[f"{name}.{part}_proj.weight"] for part in which]),
                 torch.cat([self.weights[f"{name}.{part}_proj.bias"] for part in which]),
             )
-        x = F.linear(x, *self._joined[name, which]).unflatten(-1, (len(which), heads, -1))
+        return F.linear(x, *self._joined[name, which])
+
+    def project(self, x: Tensor, name: str, which: str, heads: int) -> tuple[Tensor, ...]:
+        """(B, T, d) -> (B, H, T, d/H) for each letter of `which`"""
+        x = self.project_flat(x, name, which).unflatten(-1, (len(which), heads, -1))
         return x.permute(2, 0, 3, 1, 4).contiguous().unbind()
 
     def attend(

@@ -12,6 +12,7 @@ from fairseq.models import register_model
 from fairseq.models.transformer import TransformerDecoderBase, TransformerModel, base_architecture
 from torch import Tensor, nn
 
+from lasyn.checkpoints import VERSION
 from lasyn.data.prepared import Prepared
 from lasyn.data.subwords import fingerprint
 from lasyn.errors import InputError
@@ -22,7 +23,6 @@ from lasyn.model.head import Head
 from lasyn.model.lexicon import lexical_table, word_starts
 from lasyn.model.tagset import TagSet
 
-VERSION = 1
 # Transformer options that `Body` does not implement.
 UNSUPPORTED = (
     "adaptive_input",

@@ -93,6 +93,9 @@ class EmCriterion(FairseqCriterion):
         loss = torch.stack(list(terms.values())).sum()
         if torch.isfinite(loss):
             frozen.responsibilities = result.responsibilities
+            if model.training:
+                posterior = result.log_joint.softmax(-1)
+                self.task.usage.add(target[real], posterior, inner.config.tags, len(head.output))
         elif states.dtype != torch.float16 and not torch.is_autocast_enabled(device):
             # In half precision, overflow is the loss scaler's to handle.
             name = next(name for name, term in terms.items() if not torch.isfinite(term))
@@ -126,7 +129,9 @@ class EmCriterion(FairseqCriterion):
         classes = {name for log in logging_outputs for name in log if name.startswith("_mass")}
         shares = torch.tensor([total(name) / tokens for name in sorted(classes)])
         # The perplexity of the posterior's use of classes: 1 is a collapse.
-        metrics.log_scalar("classes", torch.special.entr(shares).sum().exp().item(), tokens, round=1)
+        metrics.log_scalar(
+            "classes", torch.special.entr(shares).sum().exp().item(), tokens, round=1
+        )
 
 
 def _statistics(result: Loss, gold: Tensor) -> dict[str, float]:

@@ -54,7 +54,9 @@ class FusedAdam(FairseqOptimizer):
 class FairseqMuon(FusedAdam):
     def _build(self, params: list[Tensor]) -> torch.optim.Optimizer:
         if not any(map(is_hidden_matrix, params)):
-            raise InputError("--optimizer lasyn_muon finds no matrices; add --fp16-no-flatten-grads")
+            raise InputError(
+                "--optimizer lasyn_muon finds no matrices; add --fp16-no-flatten-grads"
+            )
         return Muon(params, self.optimizer_config)
 
 

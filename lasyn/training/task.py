@@ -1,25 +1,46 @@
 """`--task lasyn`: tagged data, K-step iteration and our own generator."""
 
+from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from fairseq import utils
+from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from omegaconf import II
 
 from lasyn.data.dataset import TaggedPairs, load_tags, with_reverse
+from lasyn.data.lines import check_same_length
 from lasyn.data.prepared import Prepared
+from lasyn.data.raw_text import RawText
+from lasyn.decoding.generator import Generator
+from lasyn.decoding.options import TAG_FIDELITY
 from lasyn.errors import InputError
+from lasyn.model.transformer import LasynModel
 from lasyn.training.criterion import flag
 from lasyn.training.iterator import EmIterator
+from lasyn.training.usage import Usage
+
+LATENT_SCORES = ChoiceEnum(["marginal", "joint", "gold"])
+CONTROLS = ("latent_score", "tag_templates", "tag_pattern", "forbid_tags", "variants")
 
 
+# fairseq reads these annotations as text, and knows only Optional[...].
+# ruff: noqa: UP045
 @dataclass
 class LasynConfig(TranslationConfig):
     both_directions: bool = flag(False, "also train on every pair reversed, without its tags")
+    latent_score: LATENT_SCORES = flag(  # type: ignore[valid-type]
+        "marginal", "a step's score: log P(y), max log P(y, z), or log P(y|z) at the gold tag"
+    )
+    tag_templates: Optional[str] = flag(None, "file of tag sequences, a line for each sentence")
+    tag_pattern: Optional[str] = flag(None, "regular expression over the output's word tags")
+    forbid_tags: Optional[str] = flag(None, "tags that the output may not have, space-separated")
+    variants: Optional[int] = flag(None, "this many translations with different tag sequences")
+    tag_fidelity: float = flag(TAG_FIDELITY, "under a control, the weight of log q(z|y)")
     update_freq: list[int] = II("optimization.update_freq")
 
 
@@ -31,6 +52,9 @@ class LasynTask(TranslationTask):
         self.subwords = self.data.subwords()
         self.em_steps = 1  # set by the criterion
         self.update = 0
+        self.usage = Usage()
+        self.steers = False  # whether the generator is ours
+        self.lines_read = 0  # by fairseq-interactive
 
     @classmethod
     def setup_task(cls, cfg: LasynConfig, **kwargs: Any) -> "LasynTask":
@@ -48,10 +72,11 @@ class LasynTask(TranslationTask):
     def state_dict(self) -> dict[str, Any]:
         """Checkpoints carry the sentencepiece model, so `lasyn export` needs no data folder."""
         model = torch.frombuffer(bytearray(self.subwords.model), dtype=torch.uint8)
-        return {"sentencepiece": model, "lowercase": self.subwords.lowercase}
+        usage = self.usage.summary(self.subwords.pieces)
+        return {"sentencepiece": model, "lowercase": self.subwords.lowercase, "usage": usage}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """The data folder has all that the task needs."""
+        self.usage.restored = state_dict.get("usage", {})
 
     def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **_: Any) -> None:
         if split not in self.data.splits:
@@ -61,15 +86,15 @@ class LasynTask(TranslationTask):
         if training and self.cfg.both_directions:
             pairs = with_reverse(pairs)
         tags = load_tags(self.data.prefix(split, "tags")) if self.data.tags else None
-        self.datasets[split] = TaggedPairs(pairs, tags, training)
+        self.datasets[split] = TaggedPairs(pairs, tags)
 
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
         # Only the trainer's call for training batches names this argument.
-        training = "update_epoch_batch_itr" in kwargs
-        if not training:
-            return super().get_batch_iterator(dataset, *args, **kwargs)
+        repeated = self.em_steps > 1 and "update_epoch_batch_itr" in kwargs
+        if repeated:  # the cached iterator may be validation's, and must not be shared
+            kwargs["disable_iterator_cache"] = True
         plain = super().get_batch_iterator(dataset, *args, **kwargs)
-        if self.em_steps == 1:
+        if not repeated:
             return plain
         return EmIterator.around(plain, self.em_steps, list(self.cfg.update_freq))
 
@@ -86,3 +111,35 @@ class LasynTask(TranslationTask):
         step = super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
         # A stand-in for an empty batch must not count towards the update's size.
         return (step[0], 0, dict.fromkeys(step[2], 0)) if ignore_grad else step
+
+    def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
+        steered = not isinstance(args, Namespace)  # --eval-bleu passes a Namespace
+        if not any(isinstance(model, LasynModel) for model in models):
+            for name in CONTROLS:
+                if getattr(self.cfg, name) != getattr(LasynConfig, name):
+                    raise InputError(f"--{name.replace('_', '-')} needs a LaSyn checkpoint")
+            return super().build_generator(models, args, **kwargs)
+        if not all(isinstance(model, LasynModel) for model in models):
+            raise InputError("an ensemble with a plain Transformer needs --task translation")
+        generator = Generator(self, models, args, steered)
+        self.steers = True
+        if generator.templates is not None:
+            for split, dataset in self.datasets.items():
+                templates = self.cfg.tag_templates, len(generator.templates)
+                check_same_length([templates, (f"the {split} split", len(dataset))])
+        return generator
+
+    def build_bpe(self, args: Any) -> Any:
+        return super().build_bpe(args) or RawText(self.subwords)
+
+    def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> Any:
+        lines = [line.lower() for line in lines] if self.data.lowercase else lines
+        return super().get_interactive_tokens_and_lengths(lines, encode_fn)
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[Any], src_lengths: list[int], constraints: Any = None
+    ) -> Any:
+        first, self.lines_read = self.lines_read, self.lines_read + len(src_tokens)
+        if constraints is None and self.steers:
+            constraints = torch.arange(first, self.lines_read)[:, None]
+        return super().build_dataset_for_inference(src_tokens, src_lengths, constraints)

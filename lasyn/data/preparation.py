@@ -105,7 +105,9 @@ class _Writer:
     def _tag_id(self, tag: str) -> int:
         if tag not in self.tag_ids:
             if len(self.tag_ids) == MAX_TAGS:
-                raise InputError(f"over {MAX_TAGS:,} different tags, such as {tag}: are they words?")
+                raise InputError(
+                    f"over {MAX_TAGS:,} different tags, such as {tag}: are they words?"
+                )
             self.tag_ids[tag] = len(self.data.tags)
             self.data.tags.append(tag)
         return self.tag_ids[tag]

@@ -1,0 +1,3 @@
+from lasyn.cli import main
+
+main()

@@ -1,0 +1,122 @@
+"""`lasyn translate`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING, Literal
+
+from tyro.conf import Positional
+
+from lasyn.data.lines import check_same_length, read_lines
+from lasyn.decoding.options import TAG_FIDELITY
+from lasyn.errors import InputError
+
+if TYPE_CHECKING:
+    from lasyn.translator import Translation
+
+BUFFER_LINES = 2000  # sorted by length together, and all that is held in memory
+
+
+@dataclass(frozen=True)
+class Translate:
+    """Translate raw text from standard input. Output line n is input line n."""
+
+    model: Positional[str]
+    """An exported model's folder, or multi30k-de-en."""
+    input: str = "-"
+    """Read this file, plain or .gz, instead of standard input."""
+    tag_templates: Path | None = None
+    """A file with a line of tags for each sentence; ||| separates several."""
+    tag_pattern: str | None = None
+    """A regular expression over word tags, such as '_* VBZ VBG _*'."""
+    forbid_tags: str = ""
+    """Tags that may not appear, separated by spaces."""
+    variants: int | None = None
+    """This many translations with different tag sequences, separated by tabs."""
+    json: bool = False
+    """Print a JSON object for each line, with scores, words and tags."""
+    html: Path | None = None
+    """Also write a page that shows the translations side by side."""
+    beam: int | None = None
+    """By default 5, or 12 under a pattern."""
+    nbest: int = 1
+    latent_score: Literal["marginal", "joint"] = "marginal"
+    lenpen: float = 1.0
+    max_len_a: float = 2.0
+    """An output has at most a × the source's pieces + b pieces."""
+    max_len_b: int = 30
+    tag_fidelity: float = TAG_FIDELITY
+    """Under a control, how much a word pays for bearing a tag that it seldom has."""
+    device: str = "cpu"
+
+    def run(self) -> None:
+        from lasyn.page import write_page
+
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        if self.html and not self.html.parent.is_dir():
+            raise InputError(f"--html {self.html}: no such folder")
+        failed, shown = 0, []
+        for number, result in enumerate(self._results(), 1):
+            if result.error:
+                failed += 1
+                print(f"lasyn: {self._name}:{number}: {result.error}", file=sys.stderr)
+            print(self._format(result), flush=sys.stdin.isatty())
+            if self.html:
+                shown.append(result)
+        if self.html:
+            write_page(shown, self.html)
+        if failed:
+            sys.exit(1)
+
+    @property
+    def _name(self) -> str:
+        return "standard input" if self.input == "-" else self.input
+
+    def _results(self) -> Iterator["Translation"]:
+        from lasyn.decoding.templates import read_templates
+        from lasyn.translator import load
+
+        translator = load(self.model, self.device)
+        names = ("tag_pattern", "variants", "beam", "nbest", "latent_score", "lenpen")
+        names_too = ("max_len_a", "max_len_b", "tag_fidelity", "forbid_tags")
+        settings = {name: getattr(self, name) for name in names + names_too}
+        settings["posteriors"] = self.html is not None
+        # Bad settings are refused before any input is waited for.
+        translator.translate([], tag_templates=[] if self.tag_templates else None, **settings)
+        typed = self.input == "-" and sys.stdin.isatty()
+        lines, templates = read_lines(self.input), None
+        if self.tag_templates:
+            lines, count = _spool(lines)
+            templates, expected = _spool(read_templates(self.tag_templates, translator.tagset))
+            check_same_length([(self._name, count), (self.tag_templates, expected)])
+        while batch := list(islice(lines, 1 if typed else BUFFER_LINES)):
+            given = list(islice(templates, len(batch))) if templates else None
+            yield from translator.translate(batch, tag_templates=given, **settings)
+
+    def _format(self, result: "Translation") -> str:
+        if not self.json:
+            return "\t".join(hypothesis.text for hypothesis in result.hypotheses)
+        hypotheses = [
+            {"text": h.text, "score": round(h.score, 6), "words": h.words, "tags": h.tags}
+            for h in result.hypotheses
+        ]
+        error = {"error": result.error} if result.error else {}
+        record = {"source": result.source, "hypotheses": hypotheses, **error}
+        return json.dumps(record, ensure_ascii=False)
+
+
+def _spool(lines: Iterator[str]) -> tuple[Iterator[str], int]:
+    """Count lines that can be read only once, as from a pipe, without holding them in memory."""
+    file = SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8")  # noqa: SIM115
+    count = sum(bool(file.write(line + "\n")) for line in lines)
+    file.seek(0)
+
+    def replay() -> Iterator[str]:
+        with file:
+            yield from (line[:-1] for line in file)
+
+    return replay(), count

@@ -1,0 +1,75 @@
+"""One step's scores, for one model or the mean of several.
+
+P (row, set of tags) pairs, C candidate pieces, Z tags, V pieces.
+"""
+
+import math
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from lasyn.model.head import Head
+
+BLOCK = 16
+
+
+def leaders(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`values.topk(count)` along rows, looking only inside the blocks with the largest maxima."""
+    blocks = values.size(1) // BLOCK
+    if values.is_cuda or blocks < 2 * count:
+        return values.topk(count)
+    # Block j holds columns j, j + blocks, ..., so that the maximum vectorises.
+    maxima = values[:, : blocks * BLOCK].unflatten(1, (BLOCK, blocks)).amax(1)
+    best = maxima.topk(count, sorted=False).indices
+    columns = (best[..., None] + torch.arange(BLOCK) * blocks).flatten(1)
+    rest = torch.arange(blocks * BLOCK, values.size(1)).expand(len(values), -1)
+    columns = torch.cat([columns, rest], 1)
+    top, places = values.gather(1, columns).topk(count)
+    return top, columns.gather(1, places)
+
+
+def log_mean(log_probabilities: list[Tensor]) -> Tensor:
+    if len(log_probabilities) == 1:
+        return log_probabilities[0]
+    return torch.stack(log_probabilities).logsumexp(0) - math.log(len(log_probabilities))
+
+
+class StepScores:
+    def __init__(self, heads: Sequence[Head], states: Sequence[Tensor]) -> None:
+        self.heads = heads
+        self.states = [h.to(head.dtype) for head, h in zip(heads, states, strict=True)]
+        self.normalised = [head.normalise(h) for head, h in zip(heads, self.states, strict=True)]
+        priors = [head.log_prior(h) for head, h in zip(heads, self.states, strict=True)]
+        self.log_prior = log_mean(priors)  # (R, Z)
+        self.weights = [p - n.log_s for p, n in zip(priors, self.normalised, strict=True)]
+
+    def log_joint(self, rows: Tensor, pieces: Tensor) -> Tensor:
+        """Exact log P(y, z): (P,), (P, C) -> (P, C, Z)"""
+        return log_mean(
+            [
+                F.embedding(pieces, head.b_by_word)
+                .add_((F.embedding(pieces, head.output) * h[rows, None]).sum(-1, keepdim=True))
+                .add_(weights[rows, None])
+                for head, h, weights in zip(self.heads, self.states, self.weights, strict=True)
+            ]
+        )
+
+    def mass(self, rows: Tensor | None = None, tags: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Σ P(y, z) over `tags` (P, Z), for every piece, as (P, V) times exp of (P, 1).
+
+        Without arguments, for every row and over all tags. Tiny entries may underflow to zero.
+        """
+        mixes = []
+        for head, norm, weights in zip(self.heads, self.normalised, self.weights, strict=True):
+            mix = weights + norm.shift + head.b_shift - math.log(len(self.heads))
+            mixes.append(mix if tags is None else mix[rows].masked_fill_(~tags, -math.inf))
+        scale = torch.stack(mixes).amax((0, 2))[:, None]
+        first, *others = (
+            ((mix - scale).exp_() @ head.exp_b).mul_(
+                norm.exp_a if rows is None else norm.exp_a.index_select(0, rows)
+            )
+            for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)
+        )
+        return sum(others, first), scale

@@ -1,0 +1,109 @@
+"""`lasyn evaluate`: quality, significance, diversity and adherence."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rapidfuzz.distance import Levenshtein
+
+from lasyn.data.lines import check_same_length, read_lines
+from lasyn.data.options import TagKind
+from lasyn.data.outputs import read_outputs
+from lasyn.data.tagging import Tagger
+from lasyn.decoding.pattern import compile_pattern
+from lasyn.decoding.templates import parse_templates, read_templates
+from lasyn.errors import InputError
+from lasyn.model.tagset import TagSet
+from transmetrics import text
+
+Report = dict[str, float | int | str]
+Outputs = Sequence[Sequence[str]]
+
+
+def evaluate(
+    hypotheses: Path | str,
+    *,
+    reference: Path | str | None = None,
+    baseline: Path | str | None = None,
+    lowercase: bool = False,
+    several: bool = False,
+    tagger: str | None = None,
+    tagset: TagKind = "fine",
+    tag_templates: Path | str | None = None,
+    tag_pattern: str | None = None,
+) -> Report:
+    """Every figure that the given files allow, by name."""
+    if baseline and not reference:
+        raise InputError("--baseline needs --reference")
+    if (tag_templates or tag_pattern) and not tagger:
+        raise InputError("adherence is judged by tagging the output again, so give --tagger")
+    outputs = read_outputs(hypotheses, several)
+    if not outputs:
+        raise InputError(f"{hypotheses}: is empty")
+    references = list(read_lines(reference)) if reference else []
+    others = [group[0] for group in read_outputs(baseline, several)] if baseline else []
+    templates = list(read_lines(tag_templates)) if tag_templates else []
+    files = (
+        (hypotheses, outputs),
+        (reference, references),
+        (baseline, others),
+        (tag_templates, templates),
+    )
+    check_same_length((path, len(lines)) for path, lines in files if path)
+
+    report: Report = {"sentences": len(outputs)}
+    if reference:
+        report |= _quality([group[0] for group in outputs], references, others, lowercase)
+    if any(len(group) > 1 for group in outputs):
+        report["outputs a sentence"] = sum(map(len, outputs)) / len(outputs)
+        if reference:
+            report["mean BLEU"] = text.mean_bleu(outputs, references, lowercase)
+        report["pairwise BLEU"] = text.pairwise_bleu(outputs, lowercase)
+    cased = [[line.lower() for line in group] for group in outputs] if lowercase else outputs
+    report |= {f"distinct-{n}": text.distinct(cased, n) for n in (1, 2)}
+    if tagger:
+        report |= _adherence(outputs, Tagger(tagger, tagset), tag_templates, tag_pattern)
+    return report
+
+
+def _quality(best: list[str], references: list[str], others: list[str], lowercase: bool) -> Report:
+    report: Report = {}
+    p_values = text.paired_p_values(best, others, references, lowercase) if others else {}
+    for name, metric in (("BLEU", text.bleu), ("chrF", text.chrf)):
+        report[name], report[f"{name} signature"] = metric(best, references, lowercase)
+        if others:
+            report[f"baseline {name}"] = metric(others, references, lowercase).value
+            report[f"{name} p-value"] = p_values[name]
+    if others:
+        difference = text.bleu_difference([best], [others], references, lowercase)
+        report["BLEU difference, 95%"] = f"{difference:+.2f}"
+    return report
+
+
+def _adherence(
+    outputs: Outputs, tagger: Tagger, templates: Path | str | None, pattern: str | None
+) -> Report:
+    tagged = tagger(line for group in outputs for line in group)
+    names = [[[word.tag for word in next(tagged)] for _ in group] for group in outputs]
+    seen = {tag for group in names for tags in group for tag in tags}
+    tagset = TagSet(tuple(sorted(seen | tagger.labels)))
+    found = [[tuple(tagset.ids[tag] for tag in tags) for tags in group] for group in names]
+    report: Report = {"distinct tag sequences": sum(len(set(g)) for g in found) / len(found)}
+    if pattern:
+        automaton = compile_pattern(pattern, tagset)
+        # A line without a translation counts as a miss.
+        obeys = [bool(tags) and automaton.accepts(tags) for group in found for tags in group]
+        report["pattern obeyed"] = sum(obeys) / len(obeys)
+    if templates:
+        total = wrong = 0
+        lines = zip(read_templates(templates, tagset), found, strict=True)
+        for line, group in lines:
+            wanted = parse_templates(line, tagset)
+            each = max(1, len(group) // max(1, len(wanted)))  # outputs for each template
+            for index, template in enumerate(wanted):
+                tags = group[index * each] if index * each < len(group) else ()
+                total += len(template)
+                wrong += min(len(template), Levenshtein.distance(template, tags))
+        if not total:
+            raise InputError(f"{templates}: holds no template")
+        report["template tags followed"] = 1 - wrong / total
+    return report

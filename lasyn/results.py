@@ -1,0 +1,34 @@
+"""What the Python API returns."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    text: str
+    score: float  # natural log, over the number of pieces to the power `lenpen`
+    words: list[str]
+    tags: list[str]
+    # One for each word. Filled by `score`, and by `translate(posteriors=True)`.
+    probabilities: list[float] = field(default_factory=list)
+    posteriors: list[dict[str, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Translation:
+    source: str
+    hypotheses: list[Hypothesis]  # empty for a blank source, and with an error
+    error: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The first hypothesis, or nothing."""
+        return self.hypotheses[0].text if self.hypotheses else ""
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    meaning: str
+    share: float  # of target positions, late in training
+    words: list[str]
