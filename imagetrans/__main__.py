@@ -1,0 +1,3 @@
+from imagetrans.cli import main
+
+raise SystemExit(main())

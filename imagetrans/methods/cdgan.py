@@ -1,0 +1,141 @@
+"""CD-GAN (Yang et al. 2018): two encoders, generators and discriminators for many domains.
+
+Side X is index 0 and side Y is index 1. A tensor for both sides holds X's rows, then Y's, so a
+tied layer runs once for the two.
+"""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from imagetrans.config import CDGANConfig
+from imagetrans.layers import Residual, Stack, Unit, down, plain, same, up
+from imagetrans.methods.base import Data, Losses, Method
+from imagetrans.methods.critic import Critic, as_fake, as_real, l1
+
+SLOPE = 0.2
+# One weight a channel carries the label, where a label plane would have nine.
+LABEL_SCALE = 4.0
+
+
+def encoder(config: CDGANConfig) -> Stack:
+    w = config.width
+    layers = Stack([Unit(same(3, w, config.kernel), w, w)])
+    layers.extend(Unit(down(c, 2 * c), 2 * c, 2 * c) for c in (w, 2 * w))
+    return layers.extend(Residual(4 * w, SLOPE) for _ in range(config.blocks))
+
+
+def generator(config: CDGANConfig, domains: int) -> Stack:
+    w, code = config.width, domains * config.modulate
+    layers = Stack(Residual(4 * w, SLOPE, domains, config.modulate) for _ in range(config.blocks))
+    layers.extend(Unit(up(2 * c, c, config.resize_conv), c, c, code=code) for c in (2 * w, w))
+    output = same(w, 3, config.kernel)
+    if config.skip:
+        output.weight.data *= 0.1  # start near the input
+    return layers.append(plain(output))
+
+
+def tie(x: Stack, y: Stack, depth: int, layers: int) -> nn.ModuleList:
+    """Share `depth` layers from each end of the first `layers`."""
+    for index in range(layers):
+        if index < depth or index >= layers - depth:
+            y[index] = x[index]
+    return nn.ModuleList([x, y])
+
+
+def both(stacks: nn.ModuleList, x: Tensor, code: Tensor | None = None) -> Tensor:
+    """Side X's layers on the first half of the rows, and side Y's on the second."""
+    codes = (None, None) if code is None else code.chunk(2)
+    halves: Sequence[Tensor] = ()
+    for first, second in zip(*stacks, strict=True):
+        if first is second:
+            x, halves = first(torch.cat(list(halves)) if halves else x, code), ()
+        else:
+            a, b = halves or x.chunk(2)
+            halves = (first(a, codes[0]), second(b, codes[1]))
+    return torch.cat(list(halves)) if halves else x
+
+
+def swap(x: Tensor) -> Tensor:
+    return torch.cat(x.chunk(2)[::-1])
+
+
+def edge_distance(a: Tensor, b: Tensor) -> Tensor:
+    """1 minus the correlation of brightness edges at half size, which leaves style free."""
+    edges = []
+    for pictures in (a, b):
+        grey = F.avg_pool2d(pictures.mean(1, keepdim=True), 2)
+        edges.append(torch.cat([grey.diff(dim=d).flatten(1) for d in (2, 3)], 1))
+    return 1 - F.cosine_similarity(*edges, eps=1e-3).mean()
+
+
+class CDGAN(Method):
+    config: CDGANConfig
+
+    def __init__(self, config: CDGANConfig, domains: Sequence[str]) -> None:
+        super().__init__(config, domains)
+        count, layers = len(domains), 3 + config.blocks
+        self.encoders = tie(encoder(config), encoder(config), config.share, layers)
+        # The output layer is never shared.
+        generators = generator(config, count), generator(config, count)
+        self.generators = tie(*generators, config.share, layers - 1)
+        critics = 1 if config.one_critic else 2
+        self.critics = nn.ModuleList(
+            Critic(config, count, config.projection) for _ in range(critics)
+        )
+
+    def draw(self, data: Data) -> tuple[Tensor, ...]:
+        """Two different domains for each row, every pair equally likely whatever their sizes."""
+        count, rows = len(data), (self.config.batch,)
+        first = torch.randint(count, rows)
+        second = (first + torch.randint(1, count, rows)) % count
+        picks = [data[d][torch.randint(len(data[d]), ())] for d in torch.cat([first, second])]
+        x, y = self.augmented(torch.stack(picks)).chunk(2)
+        return x, y, first.to(x.device), second.to(x.device)
+
+    def forward(self, step: Tensor, *batch: Tensor) -> Losses:
+        config = self.config
+        real, domain = torch.cat(batch[:2]), torch.cat(batch[2:])  # [x; y], [l_x; l_y]
+        label = F.one_hot(domain, len(self.domains)).float()
+        code = both(self.encoders, real)  # [E_X(x); E_Y(y)]
+        fake = self.generate(swap(code), label, swap(real))  # [x^; y^]
+        fake_scores, fake_logits = self.criticise(fake, label)
+        real_scores, real_logits = self.criticise(real, label)
+        # A mean over both sides is half of the sum of their terms.
+        terms = {"adversarial": 2 * as_real(fake_scores)}
+        critic = {"real": as_real(real_scores), "fake": as_fake(fake_scores)}
+        if config.classification:
+            weight = 2 * config.classification
+            terms["classification"] = weight * F.cross_entropy(fake_logits, domain)
+            critic["classification"] = weight * F.cross_entropy(real_logits, domain)
+        if config.reconstruction:
+            again = self.generate(code, label, real)
+            terms["reconstruction"] = 2 * config.reconstruction * F.mse_loss(again, real)
+        if config.structure:
+            terms["structure"] = 2 * config.structure * edge_distance(fake, swap(real))
+        if config.latent or config.cycle:
+            recoded = swap(both(self.encoders, fake))  # [E_Y(y^); E_X(x^)]
+            if config.latent:
+                terms["latent"] = 2 * config.latent * l1(recoded, code)
+            if config.cycle:
+                back = self.generate(recoded, label, swap(fake))
+                terms["cycle"] = 2 * config.cycle * l1(back, real)
+        return {"generator": terms, "critic": critic}
+
+    def generate(self, code: Tensor, label: Tensor, source: Tensor) -> Tensor:
+        return self.pixels(both(self.generators, code, LABEL_SCALE * label), source)
+
+    def pixels(self, output: Tensor, source: Tensor) -> Tensor:
+        return source + output if self.config.skip else output.tanh()
+
+    def criticise(self, pictures: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+        count = len(self.critics)
+        parts = zip(self.critics, pictures.chunk(count), label.chunk(count), strict=True)
+        scores, logits = zip(*(c.with_domains(p, own) for c, p, own in parts), strict=True)
+        return torch.cat(scores), torch.cat(logits)
+
+    def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
+        output = self.generators[1](self.encoders[0](pictures), LABEL_SCALE * weights)
+        return self.pixels(output, pictures)

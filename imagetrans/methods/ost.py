@@ -1,0 +1,118 @@
+"""OST as published (Benaim and Wolf 2018). B is the target domain and A the source."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from imagetrans.config import AdaptConfig, OSTConfig
+from imagetrans.disguise import retouch
+from imagetrans.methods.base import Data, Losses, Method
+from imagetrans.methods.critic import Critic, Pool, as_fake, as_real, l1
+from imagetrans.methods.paper_networks import autoencoder, through
+
+
+class OST(Method):
+    """Phase I: B's autoencoder."""
+
+    config: OSTConfig
+
+    def __init__(self, config: OSTConfig, domains: Sequence[str]) -> None:
+        super().__init__(config, domains)
+        self.b, self.shared = autoencoder(
+            config.network, config.width, config.blocks, config.unshared
+        )
+        if config.skip:
+            self.b.decode[-1].conv.weight.data *= 0.1  # start near the input
+        self.critic = Critic(config)
+        self.pool = Pool(config.pool, config.size)
+
+    def pixels(self, output: Tensor, source: Tensor) -> Tensor:
+        return source + output if self.config.skip else output.tanh()
+
+    def decode_shared(self, code: Tensor) -> Tensor:
+        if self.config.code_noise:
+            code = code + torch.randn(code.shape, device=code.device)
+        return self.shared.decode(code)
+
+    def phase_one(self, step: Tensor, b: Tensor) -> tuple[Losses, Tensor]:
+        """L_I with its critic's terms, and the features that B's own decoder was given."""
+        config = self.config
+        seen = retouch(b) if config.retouch else b
+        code = self.shared.encode(self.b.encode(seen))
+        features = self.decode_shared(code)
+        again = self.pixels(self.b.decode(features), seen)
+        scores = self.critic(again)
+        terms = {
+            "reconstruction": config.reconstruction * l1(again, b),
+            # The KL of N(code, I) to N(0, I), up to a factor.
+            "kl": config.kl * code.square().mean(),
+            "adversarial": config.adversarial * as_real(scores),
+        }
+        critic = {
+            "real": as_real(self.critic(b)) / 2,
+            "fake": as_fake(self.pool.scores(self.critic, again, scores, step)) / 2,
+        }
+        return {"generator": terms, "critic": critic}, features
+
+    def forward(self, step: Tensor, *batch: Tensor) -> Losses:
+        return self.phase_one(step, batch[0])[0]
+
+    def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
+        return self.pixels(through(self.b, self.shared, self.b, pictures), pictures)
+
+
+class OSTAdaptation(OST):
+    """Phase II: A's own layers, from the examples."""
+
+    def __init__(
+        self, config: OSTConfig, domains: Sequence[str], adapt: AdaptConfig, examples: int
+    ) -> None:
+        super().__init__(config, domains)
+        self.adapt, self.examples = adapt, examples
+        self.a, _ = autoencoder(config.network, config.width, config.blocks, config.unshared)
+        self.translation_pool = Pool(config.pool, config.size)
+
+    def prepare(self, data: Data) -> None:
+        if self.adapt.start == "copy":
+            self.a.load_state_dict(self.b.state_dict())
+
+    def objectives(self) -> dict[str, list[str]]:
+        """Selective backpropagation: the source's terms pass through the shared layers only."""
+        shared = self.named("shared.")
+        return {
+            "generator": self.named("b.") + (shared if self.adapt.shared != "frozen" else []),
+            "source": self.named("a.", "b.") + (shared if self.adapt.shared == "all" else []),
+            "critic": self.named("critic."),
+        }
+
+    def forward(self, step: Tensor, *batch: Tensor) -> Losses:
+        b, x = batch
+        adapt = self.adapt
+        losses, b_features = self.phase_one(step, b)
+        features = self.decode_shared(self.shared.encode(self.a.encode(x)))
+        fake = self.pixels(self.b.decode(features), x)  # A -> B
+        again = self.pixels(self.a.decode(features), x)  # A -> A
+        scores = self.critic(fake)
+        terms = {
+            "reconstruction": adapt.reconstruction_weight * l1(again, x),
+            "adversarial": self.config.adversarial * as_real(scores),
+        }
+        if adapt.cycle != "none":
+            back = self.decode_shared(self.shared.encode(self.b.encode(fake)))
+            terms["cycle"] = adapt.cycle_weight * l1(self.pixels(self.a.decode(back), fake), x)
+        # A batch samples the examples, so this estimates the sum of their terms.
+        terms = {name: self.examples * term for name, term in terms.items()}
+        if adapt.cycle == "two-way":
+            there = self.pixels(self.a.decode(b_features), b)  # B -> A
+            back = self.decode_shared(self.shared.encode(self.a.encode(there)))
+            home = self.pixels(self.b.decode(back), there)
+            terms["reverse_cycle"] = adapt.cycle_weight * l1(home, b)
+        # Each kind of fake is set against the real pictures.
+        pooled = self.translation_pool.scores(self.critic, fake, scores, step)
+        losses["critic"]["real"] = 2 * losses["critic"]["real"]
+        losses["critic"]["translation"] = as_fake(pooled) / 2
+        return losses | {"source": terms}
+
+    def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
+        return self.pixels(through(self.a, self.shared, self.b, pictures), pictures)

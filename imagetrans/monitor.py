@@ -1,0 +1,88 @@
+"""What a person watches during training: the bar, the curves, the samples."""
+
+import json
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Self
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from imagetrans.datasets import spread
+from imagetrans.files import write_atomically
+from imagetrans.gallery import Figure, grid, write_gallery
+from imagetrans.methods.base import Data, Method
+from imagetrans.pictures import write_picture
+from imagetrans.runs import Run
+from imagetrans.tensors import to_unit
+
+LOG_EVERY = 25
+COLUMNS = 12
+
+
+class Monitor:
+    def __init__(self, out: Path, run: Run, data: Data, step: int, quiet: bool) -> None:
+        self.out, self.run, self.step = out, run, step
+        shown = data[1:] if run.adapt else data
+        pixels = torch.cat([spread(d, max(1, COLUMNS // len(shown))) for d in shown])
+        size = run.config.size
+        self.pictures = torch.nn.functional.interpolate(
+            to_unit(pixels), (size, size), mode="bilinear", antialias=True
+        )
+        self.stats = out / "stats.jsonl"
+        self.started = time.monotonic() - self.rewind()
+        self.curves = SummaryWriter(str(out / "tensorboard"), purge_step=step + 1)
+        self.bar = tqdm(total=run.config.steps, initial=step, unit="step", disable=quiet)
+        self.window: dict[str, list[float]] = defaultdict(list)
+
+    def rewind(self) -> float:
+        """Drop the lines after the checkpoint, and return the seconds spent up to it."""
+        lines = self.stats.read_bytes().split(b"\n")[:-1] if self.stats.exists() else []
+        kept = [line for line in lines if json.loads(line)["step"] <= self.step]
+        write_atomically(self.stats, b"".join(line + b"\n" for line in kept))
+        return json.loads(kept[-1])["seconds"] if kept else 0.0
+
+    def record(self, losses: dict[str, float]) -> None:
+        self.step += 1
+        self.bar.update()
+        for name, value in losses.items():
+            self.window[name].append(value)
+        if self.step % LOG_EVERY == 0:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self.window:
+            return
+        means = {name: fmean(values) for name, values in self.window.items()}
+        self.window.clear()
+        for name, value in means.items():
+            self.curves.add_scalar(name, value, self.step)
+        line = {"step": self.step, "seconds": round(time.monotonic() - self.started, 2)} | means
+        with self.stats.open("a") as file:
+            file.write(json.dumps(line) + "\n")
+
+    def sample_path(self) -> Path:
+        return self.out / "samples" / f"{self.step:07}.png"
+
+    def has_shown(self) -> bool:
+        return self.sample_path().exists() and (self.out / "index.html").exists()
+
+    @torch.no_grad()
+    def show(self, method: Method) -> None:
+        """Write this step's sample grid, and the gallery of all so far."""
+        rows = method.samples(self.pictures.to(next(method.parameters()).device))
+        write_picture(grid(list(rows.values())), self.sample_path())
+        paths = sorted((self.out / "samples").glob("[0-9]" * 7 + ".png"), reverse=True)
+        figures = [Figure(f"Step {int(p.stem):,}", f"samples/{p.name}", list(rows)) for p in paths]
+        title = f"{self.run.method}: {', '.join(self.run.domains)}"
+        write_gallery(self.out / "index.html", title, figures)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.bar.close()
+        self.curves.close()
