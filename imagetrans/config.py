@@ -118,6 +118,8 @@ class CDGANConfig(Training):
     cycle: float = 10.0
     structure: float = 0.0
     """Weight of keeping the input's edges: a cheaper stand-in for the cycle."""
+    classifier_batch: int = 0
+    """Further real pictures that the domain classifier learns from in a step."""
     share: Literal[1, 2, 3, 4] = 1
     """Layers that the two sides share, counted in from both ends."""
     blocks: int = 4
@@ -129,7 +131,7 @@ class CDGANConfig(Training):
     resize_conv: bool = False
     """Enlarge by convolution and resizing, which leaves no checkerboard."""
     skip: bool = False
-    """Generate the change to the input, not the whole picture."""
+    """Generate a gain and an offset for each pixel of the input, not the whole picture."""
     projection: bool = False
     """Tell the discriminator the domain, by projection."""
     one_critic: bool = False

@@ -10,6 +10,13 @@ Settings = TypeVar("Settings", bound=Checked)
 
 DIGITS: dict[str, Any] = {"size": 32, "margin": 0.0, "flip": False, "native": False}
 SMALL: dict[str, Any] = {"size": 64, "width": 16, "critic_width": 16}
+LARGE: dict[str, Any] = {
+    "size": 256,
+    "width": 64,
+    "critic_width": 64,
+    "lr": 3e-4,
+    "critic_lr": 3e-4,
+}
 
 CDGAN_PAPER = CDGANConfig(lr=1e-4, critic_lr=1e-4, critic_layers=6, steps=200_000)
 CDGAN_CPU = CDGANConfig(
@@ -25,13 +32,15 @@ CDGAN_CPU = CDGANConfig(
     diff_augment=True,
     reconstruction=0.0,
     latent=0.0,
-    classification=0.5,
-    cycle=2.0,
+    classification=1.0,
+    cycle=0.0,
+    structure=2.0,
+    classifier_batch=12,
+    muon=0.003,
     share=4,
-    blocks=2,
+    blocks=1,
     kernel=3,
     modulate=True,
-    resize_conv=True,
     skip=True,
     projection=True,
     one_critic=True,
@@ -72,7 +81,7 @@ OST_CPU = replace(
 OST_DIGITS = OSTConfig(
     **DIGITS,
     network="redraw",
-    steps=6000,
+    steps=4000,
     batch=64,
     width=24,
     lr=2e-3,
@@ -80,9 +89,9 @@ OST_DIGITS = OSTConfig(
     beta1=0.9,
     beta2=0.99,
     decay=True,
-    adapt_steps=20,
+    adapt_steps=8,
     adapt_batch=1,
-    adapt_lr=0.05,
+    adapt_lr=0.04,
 )
 CYCLEGAN_32 = CycleGANConfig(
     **DIGITS, network="conv", steps=40_000, batch=64, critic_layers=4, critic_norm=False, pool=0
@@ -91,13 +100,15 @@ CYCLEGAN_32 = CycleGANConfig(
 PRESETS: dict[str, dict[str, Training]] = {
     "cdgan": {
         "cpu": CDGAN_CPU,
-        "paper-cpu": replace(CDGAN_PAPER, **SMALL, steps=6000),
+        "gpu-256": replace(CDGAN_CPU, **LARGE, steps=50_000, batch=4, blocks=4, critic_layers=6),
+        "paper-cpu": replace(CDGAN_PAPER, **SMALL, steps=3500),
         "paper-32": replace(CDGAN_PAPER, **DIGITS),
         "paper-256": CDGAN_PAPER,
     },
     "ost": {
         "cpu": OST_CPU,
         "digits-cpu": OST_DIGITS,
+        "gpu-256": replace(OST_CPU, **LARGE, steps=20_000, batch=4, blocks=3, adapt_steps=500),
         "paper-digits-cpu": replace(
             OST_PAPER_32,
             width=32,

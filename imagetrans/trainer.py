@@ -12,7 +12,7 @@ from lightning_fabric import Fabric
 from torch import Tensor
 
 from imagetrans import runs
-from imagetrans.config import Runtime
+from imagetrans.config import Runtime, flag
 from imagetrans.datasets import spread
 from imagetrans.devices import choose_device
 from imagetrans.errors import ImagetransError
@@ -46,10 +46,9 @@ class Trainer:
     def __init__(self, method: Method, data: Data, runtime: Runtime) -> None:
         self.config, self.data, self.runtime = method.config, data, runtime
         processes = runtime.devices * runtime.nodes
-        if self.config.batch % processes:
-            raise ImagetransError(
-                f"--batch {self.config.batch} cannot be split among {processes} processes"
-            )
+        for name in ("batch", "classifier_batch"):
+            if (rows := getattr(self.config, name, 0)) % processes:
+                raise ImagetransError(f"{flag(name)} {rows} cannot be split among {processes}")
         self.fabric = launch(runtime)
         self.method = method.to(self.fabric.device)
         seed_step(self.config.seed, 0, stream=1)

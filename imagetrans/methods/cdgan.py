@@ -31,7 +31,7 @@ def generator(config: CDGANConfig, domains: int) -> Stack:
     w, code = config.width, domains * config.modulate
     layers = Stack(Residual(4 * w, SLOPE, domains, config.modulate) for _ in range(config.blocks))
     layers.extend(Unit(up(2 * c, c, config.resize_conv), c, c, code=code) for c in (2 * w, w))
-    output = same(w, 3, config.kernel)
+    output = same(w, 6 if config.skip else 3, config.kernel)
     if config.skip:
         output.weight.data *= 0.1  # start near the input
     return layers.append(plain(output))
@@ -63,10 +63,10 @@ def swap(x: Tensor) -> Tensor:
 
 
 def edge_distance(a: Tensor, b: Tensor) -> Tensor:
-    """1 minus the correlation of brightness edges at half size, which leaves style free."""
+    """1 minus the correlation of brightness edges, which leaves colour and tone free."""
     edges = []
     for pictures in (a, b):
-        grey = F.avg_pool2d(pictures.mean(1, keepdim=True), 2)
+        grey = pictures.mean(1, keepdim=True)
         edges.append(torch.cat([grey.diff(dim=d).flatten(1) for d in (2, 3)], 1))
     return 1 - F.cosine_similarity(*edges, eps=1e-3).mean()
 
@@ -91,13 +91,20 @@ class CDGAN(Method):
         count, rows = len(data), (self.config.batch,)
         first = torch.randint(count, rows)
         second = (first + torch.randint(1, count, rows)) % count
-        picks = [data[d][torch.randint(len(data[d]), ())] for d in torch.cat([first, second])]
-        x, y = self.augmented(torch.stack(picks)).chunk(2)
-        return x, y, first.to(x.device), second.to(x.device)
+        batch = [self.pick(data, domains) for domains in (first, second)]
+        if self.config.classifier_batch:
+            batch.append(self.pick(data, torch.randint(count, (self.config.classifier_batch,))))
+        return tuple(part for pair in batch for part in pair)
+
+    def pick(self, data: Data, domains: Tensor) -> tuple[Tensor, Tensor]:
+        pixels = torch.stack([data[d][torch.randint(len(data[d]), ())] for d in domains.tolist()])
+        pictures = self.augmented(pixels)
+        return pictures, domains.to(pictures.device)
 
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
         config = self.config
-        real, domain = torch.cat(batch[:2]), torch.cat(batch[2:])  # [x; y], [l_x; l_y]
+        x, l_x, y, l_y, *further = batch
+        real, domain = torch.cat([x, y]), torch.cat([l_x, l_y])
         label = F.one_hot(domain, len(self.domains)).float()
         code = both(self.encoders, real)  # [E_X(x); E_Y(y)]
         fake = self.generate(swap(code), label, swap(real))  # [x^; y^]
@@ -109,7 +116,12 @@ class CDGAN(Method):
         if config.classification:
             weight = 2 * config.classification
             terms["classification"] = weight * F.cross_entropy(fake_logits, domain)
-            critic["classification"] = weight * F.cross_entropy(real_logits, domain)
+            known = domain
+            if further:
+                more = [c.classify(c.features(further[0])) for c in self.critics]
+                real_logits = torch.cat([real_logits, *more])
+                known = torch.cat([domain, further[1].repeat(len(more))])
+            critic["classification"] = weight * F.cross_entropy(real_logits, known)
         if config.reconstruction:
             again = self.generate(code, label, real)
             terms["reconstruction"] = 2 * config.reconstruction * F.mse_loss(again, real)
@@ -128,7 +140,10 @@ class CDGAN(Method):
         return self.pixels(both(self.generators, code, LABEL_SCALE * label), source)
 
     def pixels(self, output: Tensor, source: Tensor) -> Tensor:
-        return source + output if self.config.skip else output.tanh()
+        if not self.config.skip:
+            return output.tanh()
+        gain, offset = output.chunk(2, 1)
+        return source * (1 + gain) + offset
 
     def criticise(self, pictures: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
         count = len(self.critics)

@@ -36,14 +36,17 @@ class Critic(nn.Module):
 
     def with_domains(self, pictures: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Patch scores, and (N, domains) logits. `labels` is one-hot."""
-        assert self.classifier is not None
         features = self.features(pictures)  # (N, C, h, w)
         scores = self.score(features)
         if self.embedding is not None:
             direction = self.embedding(labels)[..., None, None] / features.shape[1] ** 0.5
             match = (features * direction).sum(1, keepdim=True)
             scores = scores + nn.functional.avg_pool2d(match, 2, 1)
-        return scores, self.classifier(features.mean((2, 3)))
+        return scores, self.classify(features)
+
+    def classify(self, features: Tensor) -> Tensor:
+        assert self.classifier is not None
+        return self.classifier(features.mean((2, 3)))
 
 
 def as_real(scores: Tensor) -> Tensor:

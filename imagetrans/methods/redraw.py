@@ -18,6 +18,7 @@ from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.tensors import to_unit
 
 MODEL_PIXELS = 2**21  # of target pictures kept to paint with: 2,048 at 32x32
+NEIGHBOURS = 8
 
 
 def conv(inputs: int, outputs: int) -> Unit:
@@ -93,8 +94,11 @@ class Redraw(Method):
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
         drawn = self.drawer(move_back(*self.read(pictures))).float()
         drawn = drawn / drawn.amax((2, 3), keepdim=True).clamp(min=1e-3)
-        nearest = (outline(F.avg_pool2d(drawn, 2)) @ self.outlines.T).argmax(1)
-        return paint(drawn, to_unit(self.models[nearest]))
+        return paint(drawn, to_unit(self.models[self.likeness(drawn).argmax(1)]))
+
+    def likeness(self, drawn: Tensor) -> Tensor:
+        """How alike each drawing and each kept target picture are: (N, models)."""
+        return outline(F.avg_pool2d(drawn, 2)) @ self.outlines.T
 
 
 class RedrawAdaptation(Redraw):
@@ -121,8 +125,10 @@ class RedrawAdaptation(Redraw):
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
         ink, pose = batch
         upright = move_back(ink, pose + self.correction)
+        nearest = self.likeness(self.drawer(upright)).topk(min(NEIGHBOURS, len(self.models))).values
         terms = {
-            "pose": self.locate(upright).square().mean(),
-            "cycle": 1 - (outline(upright) * outline(self.drawer(upright))).sum(1).mean(),
+            "pose": self.locate(upright).square().mean(),  # nothing is left to correct
+            "target": 1 - nearest.mean(),  # the drawing is like real target pictures
+            "prior": self.correction.square().mean(),
         }
         return {"source": terms}

@@ -1,0 +1,116 @@
+"""The commands, and the public interface that later releases must keep."""
+
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import imagetrans
+from imagetrans.cli import main
+from imagetrans.presets import PRESETS
+
+RUNTIME = "stop-after save-every device devices nodes precision compile quiet"
+TRAIN = f"""data out preset domains attributes {RUNTIME} size steps seed batch lr critic-lr muon
+beta1 beta2 decay average width critic-width critic-layers critic-norm diff-augment margin flip
+rotate shift native"""
+FLAGS = {
+    "train cdgan": f"""{TRAIN} reconstruction latent classification cycle structure
+        classifier-batch share blocks kernel modulate resize-conv skip projection one-critic""",
+    "train ost": f"""{TRAIN} network reconstruction adversarial kl code-noise blocks unshared pool
+        skip retouch code warp clutter adapt-steps adapt-batch adapt-lr""",
+    "train cyclegan": f"{TRAIN} cycle identity network blocks pool source-pictures",
+    "adapt": f"""out each {RUNTIME} steps seed batch lr augment cycle shared start cycle-weight
+        reconstruction-weight""",
+    "translate": "out to format strength size device quiet",
+    "evaluate": "data source features paired judge-steps out",
+    "demo": "out steps quiet",
+}
+FUNCTIONS = {
+    "train": "method data out preset domains attributes settings",
+    "adapt": "run images out settings",
+    "adapt_each": "run images out settings",
+    "translate": "run inputs out to format strength size device quiet",
+    "Translator": "run device",
+    "evaluate": "run data source features paired judge_steps out",
+    "demo": "out steps quiet",
+}
+REFERENCE = Path(__file__).parents[2] / "docs/image-reference.md"
+
+
+def run(*args):
+    return main([str(arg) for arg in args])
+
+
+@pytest.mark.parametrize("command", FLAGS)
+def test_flags_are_pinned_and_documented(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        run(*command.split(), "--help")
+    shown = set(re.findall(r"^\W{0,3}--([a-z][\w-]*)", capsys.readouterr().out, re.MULTILINE))
+    assert shown == set(FLAGS[command].split())
+    assert shown <= set(re.findall(r"`--(?:no-)?([\w-]+)", REFERENCE.read_text()))
+
+
+def test_functions_and_presets_are_pinned():
+    assert set(imagetrans.__all__) == {*FUNCTIONS, "ImagetransError"}
+    for name, parameters in FUNCTIONS.items():
+        assert list(inspect.signature(getattr(imagetrans, name)).parameters) == parameters.split()
+    assert {method: " ".join(presets) for method, presets in PRESETS.items()} == {
+        "cdgan": "cpu gpu-256 paper-cpu paper-32 paper-256",
+        "ost": "cpu digits-cpu gpu-256 paper-digits-cpu paper-cpu paper-32 paper-256 paper-facades",
+        "cyclegan": "cpu digits-cpu paper-32 paper-256",
+    }
+
+
+def test_help_loads_no_torch():
+    code = """import atexit, sys
+atexit.register(lambda: print("torch" in sys.modules))
+from imagetrans.cli import main
+main(["train", "ost", "--help"])"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout.splitlines()[-1] == "False"
+
+
+def test_train_adapt_translate_evaluate(synthetic, example, tmp_path, capsys):
+    data, first, second = synthetic / "digits", tmp_path / "it's one", tmp_path / "two"
+    options = ["--size", 16, "--steps", 2, "--preset", "digits-cpu", "--stop-after", 1]
+    assert run("train", "ost", "--data", data / "train/gold", *options, "--out", first) == 0
+    assert run("adapt", first, example, "--steps", 2, "--out", second) == 0
+    assert run("translate", second, example, "--format", "jpg", "--out", tmp_path / "out") == 0
+    assert Image.open(tmp_path / "out/003.jpg").size == (32, 32)
+    assert run("evaluate", second, "--data", data, "--features", "None", "--judge-steps", 10) == 0
+    assert "unchanged input" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", [["translate"], ["adapt", "--each", "--steps", 1]])
+def test_a_bad_picture_is_named_and_the_rest_done(tiny_run, example, tmp_path, caplog, command):
+    (tmp_path / "empty.jpg").touch()
+    inputs = [tmp_path / "empty.jpg", example]
+    assert run(command[0], tiny_run("ost"), *inputs, *command[1:], "--out", tmp_path / "out") == 1
+    assert "empty.jpg: empty" in caplog.text
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["003.png"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "nowhere: no such folder"),
+        (["--size", 50], "--size must be a multiple of 8"),
+        (["--steps", 0], "--steps must be above 0"),
+        (["--lr", "nan"], "--lr must be finite"),
+        (["--preset", "fast"], "no preset 'fast'; choose from cpu,"),
+    ],
+)
+def test_bad_input_gets_one_line(tmp_path, capsys, options, message):
+    assert run("train", "cdgan", "--data", "nowhere", "--out", tmp_path, *options) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_demo_writes_a_gallery(tmp_path):
+    assert run("demo", "--out", tmp_path, "--steps", 2) == 0
+    sources = re.findall(r'src="(.*?)"', (tmp_path / "index.html").read_text())
+    assert [Image.open(tmp_path / source).height for source in sources] == [4 * 34, 2 * 34]

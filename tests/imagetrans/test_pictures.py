@@ -1,0 +1,103 @@
+"""Picture files as people bring them."""
+
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+from imagetrans import ImagetransError
+from imagetrans.pictures import find_pictures, read_picture
+
+
+def colour(image, path, **options):
+    image.save(path, **options)
+    shown = read_picture(path)
+    assert shown.mode == "RGB"
+    return pytest.approx(shown.getpixel((0, 0)), abs=2)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif"])
+@pytest.mark.parametrize(
+    ("orientation", "stored"),
+    [(3, lambda a: np.rot90(a, 2)), (6, np.rot90), (8, lambda a: np.rot90(a, 3)), (2, np.fliplr)],
+)
+def test_exif_rotation(tmp_path, suffix, orientation, stored):
+    upright = np.zeros((32, 48, 3), np.uint8)
+    upright[:16, :16] = 255
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(stored(upright).copy()).save(tmp_path / f"a.{suffix}", exif=exif)
+    assert np.abs(np.array(read_picture(tmp_path / f"a.{suffix}"), int) - upright).mean() < 2
+
+
+@pytest.mark.parametrize(
+    ("mode", "value", "name", "shown"),
+    [
+        ("RGBA", (200, 0, 0, 0), "a.png", (255, 255, 255)),
+        ("RGBA", (0, 0, 0, 128), "a.png", (127, 127, 127)),
+        ("LA", (0, 128), "a.png", (127, 127, 127)),
+        ("L", 90, "a.bmp", (90, 90, 90)),
+        ("1", 1, "a.png", (255, 255, 255)),
+        ("CMYK", (255, 0, 0, 0), "a.jpg", (0, 255, 255)),
+        ("I;16", 32896, "a.png", (128, 128, 128)),
+        ("I;16", 200, "a.tif", (1, 1, 1)),
+        ("I;16B", 32896, "a.tif", (128, 128, 128)),
+        ("I", 32896, "a.pgm", (128, 128, 128)),
+        ("F", 0.5, "a.tif", (128, 128, 128)),
+    ],
+)
+def test_modes(tmp_path, mode, value, name, shown):
+    assert shown == colour(Image.new(mode, (8, 8), value), tmp_path / name)
+
+
+def test_palettes_and_keyed_transparency(tmp_path):
+    image, path = Image.new("P", (8, 8), 1), tmp_path / "a.png"
+    image.putpalette([0, 0, 0, 10, 200, 30])
+    assert colour(image, path) == (10, 200, 30)
+    assert colour(image, path, transparency=1) == (255, 255, 255)
+    assert colour(Image.new("RGB", (8, 8), (1, 2, 3)), path, transparency=(1, 2, 3)) == (255,) * 3
+    assert colour(Image.new("I;16", (8, 8), 500), path, transparency=500) == (255, 255, 255)
+
+
+def test_colour_profiles_are_applied_and_broken_ones_ignored(tmp_path):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"@@@@").replace(b"bXYZ", b"rXYZ").replace(b"@@@@", b"bXYZ")
+    red = Image.new("RGB", (8, 8), (255, 0, 0))
+    assert colour(red, tmp_path / "a.png", icc_profile=swapped) == (0, 0, 255)
+    assert colour(red, tmp_path / "a.png", icc_profile=b"broken") == (255, 0, 0)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "bmp", "gif"])
+@pytest.mark.parametrize("share", [0, 0.02, 0.6])
+def test_cut_files_are_named(tmp_path, suffix, share):
+    path = tmp_path / f"cut.{suffix}"
+    Image.effect_noise((64, 64), 50).convert("RGB").save(path)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(ImagetransError, match=f"cut.{suffix}: "):
+        read_picture(path)
+
+
+@pytest.mark.parametrize("side", [12_300, 100_000])
+def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
+    path = tmp_path / "huge.png"
+    Image.new("L", (1, 1)).save(path)
+    data = path.read_bytes()
+    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+    path.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+    with pytest.raises(ImagetransError, match="limit of 150,000,000 pixels"):
+        read_picture(path)
+
+
+def test_what_counts_as_a_picture(tmp_path):
+    wanted = ["A.JPG", "b.jpeg", "c.webp", "d é/e f.TIFF", "g.bmp", "h.heic"]
+    junk = [".DS_Store", "._A.JPG", "Thumbs.db", "notes.txt", "__MACOSX/a.jpg", ".cache/a.png"]
+    for name in wanted + junk:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "d é/loop").symlink_to(tmp_path)
+    assert [str(name) for name in find_pictures(tmp_path).values()] == wanted
+    assert list(find_pictures([tmp_path / "notes.txt", tmp_path / "g.bmp"])) == [tmp_path / "g.bmp"]
+    with pytest.raises(ImagetransError, match="gone.png: no such file"):
+        find_pictures(tmp_path / "gone.png")

@@ -1,0 +1,69 @@
+"""The stored format. The fixtures were written by format version 1: never regenerate them."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from PIL import Image
+
+import imagetrans
+from imagetrans import ImagetransError, Translator
+
+FIXTURES = Path(__file__).parent / "runs-v1"
+
+
+@pytest.mark.parametrize("name", ["cdgan", "cyclegan", "ost", "ost-adapted", "redraw-adapted"])
+def test_stored_runs_give_their_stored_output(name):
+    translator = Translator(FIXTURES / name, device="cpu")
+    output = translator(FIXTURES / "input.png", translator.domains[-1])
+    expected = Image.open(FIXTURES / name / "expected.png")
+    assert np.abs(np.array(output, int) - np.array(expected)).mean() < 0.5
+
+
+def test_a_stored_run_resumes_and_adapts(tmp_path):
+    run = shutil.copytree(FIXTURES / "ost", tmp_path / "run")
+    settings = json.loads((run / "config.json").read_text())["config"]
+    imagetrans.adapt(run, FIXTURES / "input.png", tmp_path / "adapted", steps=1)
+    imagetrans.train("ost", FIXTURES / "target", run, **settings)
+    steps = [json.loads(line)["step"] for line in (run / "stats.jsonl").read_text().splitlines()]
+    assert steps == [2, 4]
+
+
+class Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_bad_checkpoints_get_one_line_and_run_no_code(tiny_run, tmp_path):
+    run = shutil.copytree(tiny_run("ost"), tmp_path / "run")
+    model, config = (run / "model.safetensors").read_bytes(), (run / "config.json").read_bytes()
+    tensors = {"x": torch.zeros(1)}
+    newer = {"format": "imagetrans-run", "version": "2"}
+    for name, content, message in (
+        ("model.safetensors", model[:-9], "cut short"),
+        ("model.safetensors", model[:50], "cut short"),
+        ("model.safetensors", b"", "cut short"),
+        ("model.safetensors", pickle.dumps(Payload(tmp_path / "ran")), "not written by imagetrans"),
+        ("model.safetensors", safetensors.torch.save(tensors), "not written by imagetrans"),
+        ("model.safetensors", safetensors.torch.save(tensors, newer), "version 2 is newer"),
+        ("model.safetensors", (tiny_run("cdgan") / "model.safetensors").read_bytes(), "not fit"),
+        ("config.json", config[:40], "cut short"),
+        ("config.json", b'{"model_type": "bert"}', "not written by imagetrans"),
+        ("config.json", json.dumps(newer).encode(), "version 2 is newer"),
+        ("config.json", config.replace(b'"ost"', b'"other"'), "damaged"),
+    ):
+        (run / name).write_bytes(content)
+        with pytest.raises(ImagetransError, match=f"{name}: .*{message}") as error:
+            Translator(run)
+        assert "\n" not in str(error.value)
+    assert not (tmp_path / "ran").exists()
+    with pytest.raises(ImagetransError, match="not a run folder"):
+        Translator(tmp_path)
