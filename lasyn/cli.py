@@ -15,17 +15,17 @@ from lasyn.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    command = tyro.cli(  # type: ignore[call-overload]
-        Prepare | Export | Translate | Tags | Evaluate | Demo,
-        args=argv,
-        prog="lasyn",
-        description="Translation with latent syntax. Train with fairseq-train --user-dir lasyn.",
-        config=(tyro.conf.FlagCreatePairsOff,),
-    )
     # Importing fairseq is noisy about things that users cannot change.
     warnings.filterwarnings("ignore", category=FutureWarning)
     logging.getLogger("fairseq").setLevel(logging.WARNING)
     try:
+        command = tyro.cli(  # type: ignore[call-overload]
+            Prepare | Export | Translate | Tags | Evaluate | Demo,
+            args=argv,
+            prog="lasyn",
+            description="Translation with latent syntax. Train with fairseq-train --user-dir lasyn.",
+            config=(tyro.conf.FlagCreatePairsOff,),
+        )
         command.run()
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has seen enough

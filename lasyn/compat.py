@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial, wraps
+from functools import partial, partialmethod, wraps
 from itertools import islice
 from pathlib import Path
 from types import TracebackType
@@ -14,10 +14,12 @@ import torch
 from fairseq import checkpoint_utils, utils
 from fairseq.data import data_utils
 from fairseq.distributed import utils as distributed_utils
+from fairseq.trainer import Trainer
 
 from lasyn.checkpoints import allow_fairseq_types, reading
 from lasyn.data.lines import read_lines
 from lasyn.errors import InputError
+from lasyn.training.resume import check_settings
 
 
 def _mends(module: Any, name: str) -> Callable[[Callable[..., Any]], None]:
@@ -71,6 +73,15 @@ def _already_imported(original: Any, args: Any) -> None:
         original(args)
 
 
+def _load_unchanged(
+    trainer: Trainer, original: Any, path: str, reset_optimizer: bool = False, *args: Any, **kw: Any
+) -> Any:
+    """Other flags than the checkpoint's are taken in silence, or end in a traceback."""
+    if trainer.cfg.task._name == "lasyn":
+        check_settings(path, trainer.cfg.model, resumes=not reset_optimizer)
+    return original(trainer, path, reset_optimizer, *args, **kw)
+
+
 def _read_batches(path: str, size: int) -> Iterator[list[str]]:
     """fairseq-interactive ends a line at a lone CR, and keeps a BOM."""
     lines = read_lines(path)
@@ -89,6 +100,7 @@ def _report(kind: type[BaseException], error: BaseException, trace: TracebackTyp
 
 
 allow_fairseq_types()
+Trainer.load_checkpoint = partialmethod(_load_unchanged, Trainer.load_checkpoint)
 if "fairseq_cli" in sys.modules:
     sys.excepthook = _report
 for _module in map(sys.modules.get, ("fairseq_cli.interactive", "__main__")):

@@ -17,6 +17,7 @@ from transmetrics import text
 
 Report = dict[str, float | int | str]
 Outputs = Sequence[Sequence[str]]
+Tagged = list[list[tuple[int, ...]]]  # the tag ids of each output of each sentence
 
 
 def evaluate(
@@ -61,7 +62,19 @@ def evaluate(
     cased = [[line.lower() for line in group] for group in outputs] if lowercase else outputs
     report |= {f"distinct-{n}": text.distinct(cased, n) for n in (1, 2)}
     if tagger:
-        report |= _adherence(outputs, Tagger(tagger, tagset), tag_templates, tag_pattern)
+        found, known = _tag(outputs, Tagger(tagger, tagset))
+        report["distinct tag sequences"] = sum(len(set(group)) for group in found) / len(found)
+        if tag_pattern:
+            automaton = compile_pattern(tag_pattern, known)
+            # A line without a translation counts as a miss.
+            obeys = [bool(tags) and automaton.accepts(tags) for group in found for tags in group]
+            report["pattern obeyed"] = sum(obeys) / len(obeys)
+        if tag_templates:
+            lines = read_templates(tag_templates, known, templates)
+            wanted = [parse_templates(line, known) for line in lines]
+            if not any(wanted):
+                raise InputError(f"{tag_templates}: holds no template")
+            report["template tags followed"] = _followed(wanted, found)
     return report
 
 
@@ -79,31 +92,21 @@ def _quality(best: list[str], references: list[str], others: list[str], lowercas
     return report
 
 
-def _adherence(
-    outputs: Outputs, tagger: Tagger, templates: Path | str | None, pattern: str | None
-) -> Report:
+def _tag(outputs: Outputs, tagger: Tagger) -> tuple[Tagged, TagSet]:
     tagged = tagger(line for group in outputs for line in group)
     names = [[[word.tag for word in next(tagged)] for _ in group] for group in outputs]
     seen = {tag for group in names for tags in group for tag in tags}
     tagset = TagSet(tuple(sorted(seen | tagger.labels)))
-    found = [[tuple(tagset.ids[tag] for tag in tags) for tags in group] for group in names]
-    report: Report = {"distinct tag sequences": sum(len(set(g)) for g in found) / len(found)}
-    if pattern:
-        automaton = compile_pattern(pattern, tagset)
-        # A line without a translation counts as a miss.
-        obeys = [bool(tags) and automaton.accepts(tags) for group in found for tags in group]
-        report["pattern obeyed"] = sum(obeys) / len(obeys)
-    if templates:
-        total = wrong = 0
-        lines = zip(read_templates(templates, tagset), found, strict=True)
-        for line, group in lines:
-            wanted = parse_templates(line, tagset)
-            each = max(1, len(group) // max(1, len(wanted)))  # outputs for each template
-            for index, template in enumerate(wanted):
-                tags = group[index * each] if index * each < len(group) else ()
-                total += len(template)
-                wrong += min(len(template), Levenshtein.distance(template, tags))
-        if not total:
-            raise InputError(f"{templates}: holds no template")
-        report["template tags followed"] = 1 - wrong / total
-    return report
+    return [[tuple(tagset.ids[tag] for tag in tags) for tags in group] for group in names], tagset
+
+
+def _followed(templates: list[list[list[int]]], found: Tagged) -> float:
+    """One less the edit distance to the outputs' tags, over the templates' length."""
+    total = wrong = 0
+    for wanted, group in zip(templates, found, strict=True):
+        each = max(1, len(group) // max(1, len(wanted)))  # outputs for each template
+        for index, template in enumerate(wanted):
+            tags = group[index * each] if index * each < len(group) else ()
+            total += len(template)
+            wrong += min(len(template), Levenshtein.distance(template, tags))
+    return 1 - wrong / total

@@ -15,7 +15,7 @@ from lasyn.decoding.rescoring import rescore
 from lasyn.decoding.steering import Steering
 from lasyn.decoding.templates import parse_templates
 from lasyn.decoding.words import word_spans
-from lasyn.errors import InputError
+from lasyn.errors import InputError, over_limit
 from lasyn.model.network import Network
 from lasyn.results import Hypothesis, Tag, Translation
 from lasyn.stored import StoredModel
@@ -160,9 +160,7 @@ def _checked(latent_score: str) -> str:
 
 
 def _too_long(ids: list[int], limit: int) -> str | None:
-    if len(ids) <= limit:
-        return None
-    return f"{len(ids)} pieces with the end marker, but the model's limit is {limit}"
+    return over_limit(len(ids), limit) if len(ids) > limit else None
 
 
 def _batches(rows: list[int], sources: list[list[int]]) -> Iterator[list[int]]:

@@ -3,7 +3,7 @@
 #
 #   scripts/multi30k.sh WORK_DIR [--from PATH] [--tagger NAME_OR_PATH]
 #
-# UPDATES, DROPOUT and SEED may be set in the environment.
+# UPDATES and SEED may be set in the environment, and BF16=1 where the hardware has bfloat16.
 set -euo pipefail
 work=${1:?give a folder to work in}
 data=$work/data updates=${UPDATES:-2550}
@@ -11,7 +11,8 @@ data=$work/data updates=${UPDATES:-2550}
 [[ -d $data ]] || "$(dirname -- "$0")/../data-prep/multi30k.sh" --out "$data" "${@:2}"
 
 fairseq-train "$data" --user-dir lasyn --task lasyn --arch lasyn_tiny --criterion lasyn_em \
-    --encoder-normalize-before --decoder-normalize-before --dropout "${DROPOUT:-0.2}" \
+    --encoder-normalize-before --decoder-normalize-before \
+    --dropout 0.2 ${BF16:+--bf16-autocast --muon-bf16} \
     --em-steps 1 --tag-weight 0.5 --label-smoothing 0.1 \
     --optimizer lasyn_muon --lr 5e-3 --weight-decay 0.1 --clip-norm 1 \
     --lr-scheduler polynomial_decay --warmup-updates 100 --total-num-update "$updates" \

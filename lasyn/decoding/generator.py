@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from lasyn.data.gold import gold_tags
 from lasyn.data.subwords import EOS, PAD
@@ -16,11 +17,19 @@ from lasyn.decoding.rescoring import rescore
 from lasyn.decoding.sampling import sample as draw
 from lasyn.decoding.steering import Steering
 from lasyn.decoding.templates import parse_templates, read_templates
-from lasyn.errors import InputError
+from lasyn.errors import InputError, over_limit
 from lasyn.model.network import Network
 from lasyn.model.transformer import LasynModel, named_weights
 
 logger = logging.getLogger("lasyn")
+
+
+def _cut_targets(sample: dict[str, Any], rows: Tensor) -> dict[str, Tensor]:
+    """The references and their tags, with only the end marker left in `rows`."""
+    target = sample["target"].masked_fill(rows[:, None], PAD)
+    target[rows, 0] = EOS
+    width = int(target.ne(PAD).sum(1).max())
+    return {"target": target[:, :width], "tags": sample["tags"][:, :width]}
 
 
 class Generator:
@@ -88,6 +97,9 @@ class Generator:
         # fairseq-interactive gives no ids, so the task sends line numbers as constraints.
         ids = sample.get("id", torch.arange(len(source)) if constraints is None else constraints)
         lines = ids.flatten().tolist()
+        source, too_long = self._blank_too_long(source, sample, lines)
+        if too_long.any() and sample.get("target") is not None:
+            sample = {**sample, **_cut_targets(sample, too_long)}
         if self.score_reference:
             results = self._score(source, sample)
         elif self.sampling:
@@ -104,13 +116,38 @@ class Generator:
             results = self.steering.follow(source, templates, prefix_tokens)
         else:
             results = self.steering.search(source, prefix_tokens)
-        for line, found, blank in zip(lines, results, source.ne(PAD).sum(1) == 1, strict=True):
-            if not found:
+        blanks = (source.ne(PAD).sum(1) == 1).tolist()
+        for line, found, blank, skipped in zip(lines, results, blanks, too_long, strict=True):
+            if skipped:
+                found[:] = [Found([EOS], [0], [-math.inf], -math.inf)]
+            elif not found:
                 if not blank:
                     logger.warning("sentence %d: nothing fits within the length limit", line)
                 score = 0.0 if blank else -math.inf
                 found.append(Found([EOS], [0], [score], score))
         return [[self._as_fairseq(each) for each in found] for found in results]
+
+    def _blank_too_long(
+        self, source: Tensor, sample: dict[str, Any], lines: list[int]
+    ) -> tuple[Tensor, Tensor]:
+        """Name each line that is over a model's limit, and leave only its end marker."""
+        sizes = source.ne(PAD).sum(1)
+        limits = torch.full_like(sizes, min(m.config.max_source_positions for m in self.models))
+        if sample.get("target") is not None and (
+            self.score_reference or self.options.latent_score == "gold"
+        ):
+            most = min(model.config.max_target_positions for model in self.models)
+            lengths = sample["target"].ne(PAD).sum(1)
+            sizes, limits = (
+                sizes.where(lengths <= most, lengths),
+                limits.where(lengths <= most, most),
+            )
+        too_long = sizes > limits
+        for row in too_long.nonzero()[:, 0].tolist():
+            logger.warning("sentence %d: %s", lines[row], over_limit(sizes[row], limits[row]))
+        source = source.masked_fill(too_long[:, None] & (source != EOS), PAD)
+        rows = [row[row != PAD] for row in source] if too_long.any() else None
+        return pad_sequence(rows, True, PAD) if rows else source, too_long
 
     def _gold(self, sample: dict[str, Any]) -> Tensor:
         config = self.models[0].config

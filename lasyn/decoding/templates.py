@@ -20,9 +20,11 @@ def parse_templates(templates: str | Sequence[str], tagset: TagSet) -> list[list
     return parsed
 
 
-def read_templates(path: Path | str, tagset: TagSet) -> Iterator[str]:
-    """The file's lines, each checked against the tag set."""
-    for number, line in enumerate(read_lines(path), 1):
+def read_templates(
+    path: Path | str, tagset: TagSet, lines: Sequence[str] | None = None
+) -> Iterator[str]:
+    """The file's lines, each checked against the tag set. Pass `lines` if they are read already."""
+    for number, line in enumerate(read_lines(path) if lines is None else lines, 1):
         try:
             parse_templates(line, tagset)
         except InputError as error:

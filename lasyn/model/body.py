@@ -53,6 +53,13 @@ def add_dropped(base: Tensor | None, x: Tensor, rate: float) -> Tensor:
     return x if base is None else base + x
 
 
+def short_softmax(logits: Tensor, dtype: torch.dtype) -> Tensor:
+    """Over the last axis, which torch does slowly when it is shorter than a CPU's vector."""
+    if logits.size(-1) >= 16:
+        return logits.softmax(-1).to(dtype)
+    return logits.movedim(-1, 0).softmax(0).to(dtype).movedim(0, -1).contiguous()
+
+
 class Body:
     def __init__(
         self, weights: Mapping[str, Tensor], config: ModelConfig, dropout: Dropout | None = None
@@ -139,7 +146,7 @@ class Body:
             if mask is None:
                 mask = query.new_full((length, length), -math.inf).triu_(1)
             logits = torch.add(mask, query @ keys.mT, alpha=query.size(-1) ** -0.5)
-            x = add_dropped(None, logits.softmax(-1), rate).to(values) @ values
+            x = add_dropped(None, short_softmax(logits, values.dtype), rate) @ values
         else:
             x = F.scaled_dot_product_attention(query, keys, values, mask, rate, mask is None)
         return self.linear(x.transpose(1, 2).flatten(2), f"{name}.out_proj")

@@ -2,7 +2,8 @@
 
     log P(y|z) = a[y] + B[z, y] - log S[z]     a = h Wᵀ,  B = E Wᵀ + table,  S = exp(a) exp(B)ᵀ
 
-so no N×Z×V tensor is ever built. The head computes in at least fp32.
+so no N×Z×V tensor is ever built. The head computes in at least fp32, except that
+training may ask for the N×V tensors in bfloat16, which has fp32's range.
 """
 
 import math
@@ -40,8 +41,10 @@ class Head:
         prior_weight: Tensor,  # (Z, d)
         prior_bias: Tensor,  # (Z,)
         table: Tensor | None = None,  # (Z, V) fixed log P̂(z|y), which ties tags to words
+        bfloat16: bool = False,
     ) -> None:
         self.dtype = torch.promote_types(output.dtype, torch.float32)
+        self.narrow = torch.bfloat16 if bfloat16 else self.dtype  # of N×V tensors
         self.output = output.to(self.dtype)
         self.prior_weight, self.prior_bias = prior_weight.to(self.dtype), prior_bias.to(self.dtype)
         self.table = None if table is None else table.to(self.dtype)
@@ -53,20 +56,30 @@ class Head:
         self.floor = torch.finfo(self.dtype).tiny / torch.finfo(self.dtype).eps ** 2
 
     @classmethod
-    def from_weights(cls, weights: Mapping[str, Tensor]) -> "Head":
+    def from_weights(cls, weights: Mapping[str, Tensor], bfloat16: bool = False) -> "Head":
+        """A plain Transformer's weights give a head with one tag, which is a softmax."""
+        output = weights["decoder.output_projection.weight"]
+        if "decoder.latent.tag_vectors" not in weights:
+            zero = output.new_zeros(1, output.size(1))
+            return cls(output, zero, zero, zero[:, 0], None, bfloat16)
         stored = weights["decoder.latent.tag_vectors"]
         return cls(
-            weights["decoder.output_projection.weight"],
+            output,
             stored * math.sqrt(stored.size(1)),  # scaled like any fairseq embedding
             weights["decoder.latent.prior.weight"],
             weights["decoder.latent.prior.bias"],
             weights.get("decoder.latent.table"),
+            bfloat16,
         )
 
     @cached_property
     def exp_b(self) -> Tensor:
         """(Z, V), each row scaled to a maximum of one; carries no gradient."""
-        return (self.b.detach() - self.b_shift[:, None]).exp_()
+        return (self.b.detach() - self.b_shift[:, None]).exp_().to(self.narrow)
+
+    @cached_property
+    def narrow_output(self) -> Tensor:
+        return self.output.detach().to(self.narrow)
 
     @cached_property
     def b_by_word(self) -> Tensor:
@@ -83,11 +96,12 @@ class Head:
 
     @torch.no_grad()
     def normalise(self, h: Tensor) -> Normalised:
-        a = (h * LOG2_E) @ self.output.T  # in bits: exp2 is twice as fast as exp
+        # In bits, since exp2 is twice as fast as exp.
+        a = (h * LOG2_E).to(self.narrow) @ self.narrow_output.T
         shift = a.amax(1, keepdim=True)
         exp_a = a.sub_(shift).exp2_()
-        shift = shift / LOG2_E
-        s = exp_a @ self.exp_b.T
+        shift = shift.to(self.dtype) / LOG2_E
+        s = (exp_a @ self.exp_b.T).to(self.dtype)
         log_s = s.log() + shift + self.b_shift
         unsafe = (s.amin(1) < self.floor).nonzero()[:, 0]
         for part in row_chunks(len(unsafe), self.b.numel(), h.device):
@@ -106,8 +120,8 @@ class Head:
         log_s = torch.cat([self.normalise(h[part]).log_s for part in parts])
         return self.log_prior(h) + self.word_logits(h, words) - log_s
 
-    def log_marginal(self, h: Tensor) -> tuple[Tensor, Tensor]:
-        """log P(y) of every word (N, V) and log π - log S (N, Z), both differentiable."""
+    def log_marginal(self, h: Tensor) -> Tensor:
+        """log P(y) of every word, differentiable: (N, V)"""
         h = h.to(self.dtype)
         a = h @ self.output.T
         exp_b = (self.b - self.b_shift[:, None]).exp() if self.b.requires_grad else self.exp_b
@@ -117,12 +131,10 @@ class Head:
         mix_shift = mix.detach().amax(1, keepdim=True)
         total = (mix - mix_shift).exp() @ exp_b  # (N, V)
         words = a + total.clamp_min(self.floor).log() + mix_shift
-        weights = mix - self.b_shift
         unsafe = (torch.minimum(s.amin(1), total.amin(1)) < self.floor).nonzero()[:, 0]
         for part in row_chunks(len(unsafe), self.b.numel(), h.device):
             rows = unsafe[part]
             logits = self.dense_logits(h[rows])
             exact = self.log_prior(h[rows]) - logits.logsumexp(-1)
-            weights = weights.index_put((rows,), exact)
             words = words.index_put((rows,), (logits + exact[..., None]).logsumexp(1))
-        return words, weights
+        return words

@@ -82,7 +82,7 @@ class LatentDecoder(TransformerDecoderBase):
     def output_layer(self, features: Tensor) -> Tensor:
         with torch.autocast(features.device.type, enabled=False):
             head = Head.from_weights(named_weights(self, "decoder"))
-            words, _ = head.log_marginal(features.flatten(0, -2))
+            words = head.log_marginal(features.flatten(0, -2))
         return words.unflatten(0, features.shape[:-1])
 
 

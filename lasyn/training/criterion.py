@@ -1,7 +1,8 @@
 """`--criterion lasyn_em`: regularised EM."""
 
 import math
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -9,13 +10,15 @@ from fairseq import utils
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
+from fairseq.models.transformer import TransformerModelBase
 from omegaconf import II
 from torch import Tensor
 
 from lasyn.data.gold import gold_tags
 from lasyn.errors import InputError
+from lasyn.model.config import ModelConfig
 from lasyn.model.head import Head
-from lasyn.model.loss import NO_TAG, Loss, Objective, consistency, em_loss
+from lasyn.model.loss import NO_TAG, Loss, Objective, em_loss
 from lasyn.model.transformer import LasynModel, named_weights
 from lasyn.training.iterator import Frozen
 
@@ -35,7 +38,7 @@ class EmConfig(FairseqDataclass):
     label_smoothing: float = flag(0.0, "ε: mass spread over all words")
     gold_share: float = flag(0.0, "share of each responsibility that is moved to the gold tag")
     consistency_weight: float = flag(0.0, "weight of the KL between two dropout passes")
-    bf16_autocast: bool = flag(False, "run the Transformer's body in bfloat16")
+    bf16_autocast: bool = flag(False, "take the large matrix products in bfloat16")
     sentence_avg: bool = II("optimization.sentence_avg")
 
 
@@ -54,59 +57,63 @@ class EmCriterion(FairseqCriterion):
         self.cfg = cfg
         task.em_steps = cfg.em_steps
 
-    def _objective(self, model: LasynModel) -> Objective:
+    def _objective(self, config: ModelConfig | None) -> Objective:
         cfg = self.cfg
-        if model.config.variant != "unsupervised":
+        objective = Objective(cfg.label_smoothing, consistency_weight=cfg.consistency_weight)
+        if config and config.variant != "unsupervised":
             weight = DEFAULT_TAG_WEIGHT if cfg.tag_weight < 0 else cfg.tag_weight
-            return Objective(cfg.label_smoothing, weight, cfg.gold_share if self.training else 0)
-        if cfg.tag_weight > 0 or cfg.gold_share:
-            raise InputError("--latent-classes uses no tags: drop --tag-weight and --gold-share")
-        return Objective(cfg.label_smoothing)
+            objective = replace(objective, tag_weight=weight, gold_share=cfg.gold_share)
+        elif cfg.tag_weight > 0 or cfg.gold_share:
+            raise InputError("this model uses no tags: drop --tag-weight and --gold-share")
+        if self.training:
+            return objective
+        return replace(objective, gold_share=0, consistency_weight=0)
 
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        inner = next((m for m in model.modules() if isinstance(m, LasynModel)), None)
-        if inner is None:
-            raise InputError("--criterion lasyn_em needs a LaSyn --arch, such as lasyn_tiny")
-        passes = 2 if self.cfg.consistency_weight and model.training else 1
+        """A plain Transformer is trained as a model with one tag, so it gets the same aids."""
+        inner = next((m for m in model.modules() if isinstance(m, TransformerModelBase)), None)
+        if inner is None or inner.decoder.adaptive_softmax:
+            raise InputError("--criterion lasyn_em needs a Transformer with a full softmax")
+        config = inner.config if isinstance(inner, LasynModel) else None
+        objective = self._objective(config)
+        passes = 2 if objective.consistency_weight else 1
         inputs = {name: torch.cat([x] * passes) for name, x in sample["net_input"].items()}
-        target = sample["target"].repeat(passes, 1)
-        real = target != self.padding_idx
-        gold = gold_tags(sample["tags"], self.task.data.tags, inner.config).repeat(passes, 1)[real]
-        device = target.device.type
-        if self.cfg.bf16_autocast:
-            with torch.autocast(device, torch.bfloat16):
-                states = model(**inputs, latent_states=True)[real]
-        else:
-            states = model(**inputs, latent_states=True)[real]  # (N, d)
+        real = sample["target"] != self.padding_idx
+        words = sample["target"][real]  # (N,)
+        gold = torch.full_like(words, NO_TAG)
+        if config:
+            gold = gold_tags(sample["tags"], self.task.data.tags, config)[real]
+        device, narrow = words.device.type, self.cfg.bf16_autocast
+        with torch.autocast(device, torch.bfloat16) if narrow else nullcontext():
+            if config:
+                states = model(**inputs, latent_states=True)
+            else:
+                states = model(**inputs, features_only=True)[0]
+        kept = real.flatten().nonzero()[:, 0]
+        states = states.reshape(passes, real.numel(), -1).index_select(1, kept)  # (passes, N, d)
 
         frozen = sample.get("frozen", Frozen())
         with torch.autocast(device, enabled=False):
-            head, objective = Head.from_weights(named_weights(inner)), self._objective(inner)
-            result = em_loss(head, states, target[real], gold, objective, frozen.responsibilities)
-            terms = {"word": result.words / passes, "tag": result.tags / passes}
-            if passes == 2:
-                terms["consistency"] = self.cfg.consistency_weight * consistency(
-                    head, *states.chunk(2)
-                )
-        loss = torch.stack(list(terms.values())).sum()
-        if torch.isfinite(loss):
+            head = Head.from_weights(named_weights(inner), narrow)
+            result = em_loss(head, states, words, gold, objective, frozen.responsibilities)
+        if torch.isfinite(result.total):
             frozen.responsibilities = result.responsibilities
-            if model.training:
+            if config and model.training:
                 posterior = result.log_joint.softmax(-1)
-                self.task.usage.add(target[real], posterior, inner.config.tags, len(head.output))
+                self.task.usage.add(words, posterior, config.tags, len(head.output))
         elif states.dtype != torch.float16 and not torch.is_autocast_enabled(device):
             # In half precision, overflow is the loss scaler's to handle.
-            name = next(name for name, term in terms.items() if not torch.isfinite(term))
+            name = next((n for n, term in result.terms.items() if not term.isfinite()), "total")
             update = self.task.update + 1
             raise InputError(f"the {name} loss is not finite at update {update}; try a lower --lr")
 
         size = sample["nsentences"] if self.cfg.sentence_avg else sample["ntokens"]
-        log = {name: value / passes for name, value in _statistics(result, gold).items()}
-        log.update(loss=loss.item(), sample_size=size)
+        log = _statistics(result, gold)
+        log.update(loss=result.total.item(), sample_size=size)
         log.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
-        return loss, size, log
+        return result.total, size, log
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:

@@ -50,8 +50,17 @@ class FusedAdam(FairseqOptimizer):
         }
 
 
-@register_optimizer("lasyn_muon", dataclass=AdamConfig)
+@dataclass
+class MuonConfig(AdamConfig):
+    muon_bf16: bool = field(default=False, metadata={"help": "orthogonalise in bfloat16"})
+
+
+@register_optimizer("lasyn_muon", dataclass=MuonConfig)
 class FairseqMuon(FusedAdam):
+    @property
+    def optimizer_config(self) -> dict[str, Any]:
+        return {**super().optimizer_config, "bfloat16": self.cfg.muon_bf16}
+
     def _build(self, params: list[Tensor]) -> torch.optim.Optimizer:
         if not any(map(is_hidden_matrix, params)):
             raise InputError(
@@ -82,7 +91,7 @@ def orthogonalise(x: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Orthogonalised momentum for the layers' matrices, and AdamW for the rest.
 
-    torch's own Muon takes matrices one at a time in bfloat16, which most CPUs emulate.
+    torch's own Muon takes matrices one at a time and always in bfloat16, which most CPUs emulate.
     """
 
     @torch.no_grad()
@@ -108,7 +117,9 @@ class Muon(torch.optim.Optimizer):
             for p, mean in zip(params, means, strict=True)
         ]
         rate = group["lr"] * UPDATE_RMS * math.sqrt(max(params[0].shape))
-        for p, update in zip(params, orthogonalise(torch.stack(ahead)), strict=True):
+        stacked = torch.stack(ahead)
+        updates = orthogonalise(stacked.bfloat16() if group["bfloat16"] else stacked).to(stacked)
+        for p, update in zip(params, updates, strict=True):
             p.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=rate)
 
     def _adam(self, params: list[Any], group: dict[str, Any]) -> None:
@@ -119,7 +130,7 @@ class Muon(torch.optim.Optimizer):
             self._slots(params, "exp_avg_sq"),
             [],
             self._slots(params, "step"),
-            foreach=True,
+            fused=True,
             amsgrad=False,
             beta1=group["betas"][0],
             beta2=group["betas"][1],

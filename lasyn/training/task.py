@@ -51,6 +51,7 @@ class LasynTask(TranslationTask):
         self.data = Prepared.open(Path(cfg.data))
         self.subwords = self.data.subwords()
         self.em_steps = 1  # set by the criterion
+        self.decodes_all = False  # whether our generator will see every line, however long
         self.update = 0
         self.usage = Usage()
         self.steers = False  # whether the generator is ours
@@ -88,7 +89,22 @@ class LasynTask(TranslationTask):
         tags = load_tags(self.data.prefix(split, "tags")) if self.data.tags else None
         self.datasets[split] = TaggedPairs(pairs, tags)
 
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        model = super().build_model(cfg, from_checkpoint)
+        self.decodes_all = from_checkpoint and isinstance(model, LasynModel)
+        return model
+
+    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        self.decodes_all = False
+        return super().build_criterion(cfg, *args, **kwargs)
+
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        # fairseq would stop at a line that is too long. Training drops and counts it instead.
+        kwargs["ignore_invalid_inputs"] = True
+        if self.decodes_all:
+            kwargs["max_positions"] = None
+            if kwargs.get("max_tokens"):
+                kwargs["max_tokens"] = max(kwargs["max_tokens"], int(dataset.sizes.max()))
         # Only the trainer's call for training batches names this argument.
         repeated = self.em_steps > 1 and "update_epoch_batch_itr" in kwargs
         if repeated:  # the cached iterator may be validation's, and must not be shared
