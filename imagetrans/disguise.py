@@ -8,7 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from imagetrans.augment import chance, coordinates, resample, uniform
-from imagetrans.ink import move, to_ink
+from imagetrans.ink import levelled, middle, move
+
+BEND = 0.06
 
 
 def field(like: Tensor, cells: int, channels: int = 1) -> Tensor:
@@ -28,33 +30,43 @@ def blur(pictures: Tensor, sigma: Tensor) -> Tensor:
     return matrices[0] @ pictures @ matrices[1].mT
 
 
+def half_width(ink: Tensor) -> Tensor:
+    """How far the subject reaches to each side: (N, 1, 1, 1)."""
+    x, _ = coordinates(ink)
+    mass = (ink.clamp(min=0).square() * middle(ink)).sum(2, keepdim=True) + 1e-6
+    return 2.1 * ((mass * x.square()).sum(3, keepdim=True) / mass.sum(3, keepdim=True)).sqrt()
+
+
 def crowd(ink: Tensor, amount: float) -> Tensor:
     """Clear the sides, or put other pictures of the batch beside the subject."""
     x, y = coordinates(ink)
-    clear = chance(ink, 0.4 * amount)
+    clear, reach = chance(ink, 0.4 * amount), half_width(ink)
     result = ink * (1 - clear * torch.sigmoid(20 * (x.abs() - uniform(ink, 0.45, 0.8))))
     for side in (-1, 1):
-        beside = resample(ink.roll(side, 0), x + side * uniform(ink, 0.8, 1.4), y, "zeros")
-        room = torch.sigmoid(20 * (x.abs() - 0.4))
-        result = result + beside * room * chance(ink, 0.5 * amount)
+        distance = reach + reach.roll(side, 0) + uniform(ink, 0.05, 0.5)
+        beside = resample(ink.roll(side, 0), x + side * distance, y, "zeros")
+        room = torch.sigmoid(20 * (-side * x - reach))
+        result = result + beside * room * chance(ink, 0.55 * amount)
     return result.clamp(-1, 1)
 
 
 def disguise(ink: Tensor, pose: Tensor, clutter: float) -> Tensor:
     """For shapes: the same ink in another pose, weight, sharpness, light and company."""
     pixel = ink.shape[3] / 32
-    ink = move(crowd(ink, clutter), pose, field(ink, 4, 2) * 0.05)
-    redrawn = torch.sigmoid(14 * (blur(ink, uniform(ink, 0, pixel)) - uniform(ink, 0.15, 0.7)))
+    ink = move(crowd(ink, clutter), pose, field(ink, 4, 2) * BEND)
+    redrawn = torch.sigmoid(14 * (blur(ink, uniform(ink, 0, pixel)) - uniform(ink, 0.1, 0.7)))
     ink = torch.lerp(ink, redrawn, chance(ink, 0.5))
     x, y = coordinates(ink)
-    for along, across in ((x, y), (y, x)):  # the rim of a plate, a page or a frame
-        distance = along * (1 - 2 * chance(ink, 0.5)) + across * uniform(ink, -0.15, 0.15)
-        beyond = torch.sigmoid(30 * (distance - uniform(ink, 0.6, 1.0)))
-        ink = torch.lerp(ink, uniform(ink, -1.2, 1.2), beyond * chance(ink, 0.2 * clutter))
-    ink = blur(ink, uniform(ink, 0, 1) ** 1.5 * 2.0 * pixel)
-    light, texture = field(ink, 2) * uniform(ink, 0, 0.15), field(ink, 10) * uniform(ink, 0, 0.06)
-    grain = torch.randn(ink.shape, device=ink.device) * uniform(ink, 0, 0.04)
-    return to_ink(ink + (light + texture + grain) * chance(ink, 0.7))
+    wall, framed = uniform(ink, -1.5, 1.5), chance(ink, 0.45 * clutter)
+    tilt = uniform(ink, -0.2, 0.2)
+    for distance, nearest in ((x + tilt * y, 0.4), (y - tilt * x, 0.7)):
+        for side in (-1, 1):  # the rim of a plate, a page or a frame
+            beyond = torch.sigmoid(30 * (side * distance - uniform(ink, nearest, 1.3)))
+            ink = torch.lerp(ink, wall, beyond * framed)
+    ink = blur(ink, uniform(ink, 0, 1) ** 1.5 * 2.4 * pixel)
+    light, texture = field(ink, 2) * uniform(ink, 0, 0.15), field(ink, 10) * uniform(ink, 0, 0.08)
+    grain = torch.randn(ink.shape, device=ink.device) * uniform(ink, 0, 0.03)
+    return levelled(ink + (light + texture + grain) * chance(ink, 0.7))
 
 
 def retouch(pictures: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from imagetrans.augment import coordinates, resample
 
-POSE_RANGE = (0.3, 0.6, 0.3, 0.15, 0.12, 0.12)
+POSE_RANGE = (0.4, 0.6, 0.3, 0.15, 0.12, 0.12)
 
 
 def middle(like: Tensor) -> Tensor:
@@ -20,7 +20,7 @@ def middle(like: Tensor) -> Tensor:
 
 def to_ink(pictures: Tensor) -> Tensor:
     """From colour pictures, dark on light or light on dark."""
-    centred = pictures - pictures.flatten(2).median(2).values[..., None, None]
+    centred = pictures - background(pictures)
     x, y = coordinates(pictures)
     window = torch.exp(-((x / 0.45) ** 2) - (y / 0.8) ** 2)
     # The colour axis along which the middle stands out most, which need not be brightness.
@@ -28,7 +28,16 @@ def to_ink(pictures: Tensor) -> Tensor:
     moments = (centred * strength).flatten(2) @ centred.flatten(2).mT  # (N, C, C)
     axis = (moments @ (centred * strength).sum((2, 3))[..., None])[..., None]  # (N, C, 1, 1)
     ink = (centred * axis / (axis.abs().amax(1, keepdim=True) + 1e-20)).sum(1, keepdim=True)
-    margin = ink.shape[3] // 4
+    return levelled(ink)
+
+
+def background(pictures: Tensor) -> Tensor:
+    return pictures[..., ::2, ::2].flatten(2).median(2).values[..., None, None]
+
+
+def levelled(ink: Tensor) -> Tensor:
+    """Put the background at 0 and the middle's peak at 1, keeping the sign."""
+    ink, margin = ink - background(ink), ink.shape[3] // 4
     peak = ink[..., margin:-margin].abs().amax((2, 3), keepdim=True)
     return (ink / (peak + 1e-3)).clamp(-1, 1)
 

@@ -24,9 +24,12 @@ class Norm(nn.Module):
             grouped = x.unflatten(1, (self.groups, -1))  # (N, G, C/G, H, W)
             self.statistics = torch.var_mean(grouped, (0, 2, 3, 4), correction=0)
         if self.statistics is None:
-            # With one channel a group, the CPU's channels-last kernel is five times slower.
-            slow = self.groups == x.shape[1] and x.device.type == "cpu"
-            return F.group_norm(x.contiguous() if slow else x, self.groups, eps=EPS)
+            if self.groups < x.shape[1] or x.device.type != "cpu":
+                return F.group_norm(x, self.groups, eps=EPS)
+            # Batch norm of one picture is instance norm, and the CPU's only quick kernel for it
+            # with channels last.
+            rows = [F.batch_norm(row, None, None, training=True, eps=EPS) for row in x.split(1)]
+            return torch.cat(rows) if len(rows) > 1 else rows[0]
         width = x.shape[1] // self.groups
         variance, mean = (s.repeat_interleave(width)[:, None, None] for s in self.statistics)
         return (x - mean) * (variance + EPS).rsqrt()

@@ -19,7 +19,8 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[Tensor], momentum: float) -> None:
+    def __init__(self, parameters: Iterable[Tensor], momentum: float, dtype: torch.dtype) -> None:
+        self.dtype = dtype
         super().__init__([{"params": list(parameters)}], {"lr": 0.0, "momentum": momentum})
 
     @torch.no_grad()
@@ -35,5 +36,7 @@ class Muon(torch.optim.Optimizer):
                 state["momentum"].lerp_(weight.grad, 1 - beta)
                 # Channels last, as the weights lie in memory.
                 ahead = weight.grad.lerp(state["momentum"], beta).movedim(1, -1)
-                update = orthogonalise(ahead.flatten(1)).view(ahead.shape).movedim(-1, 1)
-                weight.mul_(1 - 0.05 * rate).add_(update, alpha=-rate)
+                update = orthogonalise(ahead.flatten(1).to(self.dtype))
+                weight.mul_(1 - 0.05 * rate).add_(
+                    update.view(ahead.shape).movedim(-1, 1), alpha=-rate
+                )

@@ -36,7 +36,7 @@ def not_finite(step: int, term: str) -> ImagetransError:
 class Optimiser:
     """Updates `parameters`: the method's own, or stacked copies of them."""
 
-    def __init__(self, method: Method, parameters: dict[str, Tensor]) -> None:
+    def __init__(self, method: Method, parameters: dict[str, Tensor], bf16: bool = False) -> None:
         self.config = config = method.config
         objectives = method.objectives()
         self.inputs = {key: [parameters[n] for n in names] for key, names in objectives.items()}
@@ -48,7 +48,7 @@ class Optimiser:
                 groups["muon"].append(weight)
             else:
                 groups["critic_lr" if name.startswith("critic") else "lr"].append(weight)
-        self.muon = Muon(groups["muon"], config.beta1)
+        self.muon = Muon(groups["muon"], config.beta1, torch.bfloat16 if bf16 else torch.float32)
         self.adam = torch.optim.Adam(
             [{"params": groups["lr"]}, {"params": groups["critic_lr"]}],
             betas=(config.beta1, config.beta2),

@@ -55,7 +55,8 @@ class Trainer:
         method.prepare(data)
         self.exported = copy.deepcopy(method) if self.config.average else method
         self.forward = torch.compile(method) if runtime.compile else method
-        self.optimiser = Optimiser(method, dict(method.named_parameters()))
+        bf16 = runtime.precision == "bf16"
+        self.optimiser = Optimiser(method, dict(method.named_parameters()), bf16)
         self.pairs = list(self.exported.parameters()), list(method.parameters())
         self.step = 0
 

@@ -18,14 +18,14 @@ from torch.profiler import ProfilerActivity, profile
 import imagetrans
 from imagetrans.config import AdaptConfig, Runtime
 from imagetrans.pictures import find_pictures, read_picture, write_picture
-from imagetrans.tensors import square
-from imagetrans.translator import translate_image
 from imagetrans.presets import preset_config
 from imagetrans.reference import PlainLoop
 from imagetrans.runs import Run
 from imagetrans.synthetic import write_synthetic
+from imagetrans.tensors import square
 from imagetrans.trainer import Trainer
 from imagetrans.training import PhaseOne
+from imagetrans.translator import translate_image
 from transmetrics.tables import markdown_table
 
 Work = Callable[[], object]

@@ -30,7 +30,7 @@ from imagetrans.files import write_atomically
 from imagetrans.gallery import grid
 from imagetrans.pictures import find_pictures
 from imagetrans.presets import preset_config
-from imagetrans.runs import load_method
+from imagetrans.runs import load_method, read_run
 from imagetrans.training import PhaseOne
 from transmetrics.intervals import Estimate
 from transmetrics.tables import markdown_table, replace_table
@@ -82,10 +82,13 @@ class Study:
     def train(self, name: str, method: str, data: str, preset: str, **settings: Any) -> Path:
         steps = settings.pop("steps", preset_config(method, preset).steps)
         settings |= {"steps": max(1, round(steps * self.scale)), "seed": self.seed, "quiet": True}
-        folder = self.runs / name
-        return imagetrans.train(
-            method, self.data / data, folder, preset=preset, save_every=1000, **settings
-        )
+        folder, started = self.runs / name, time.process_time()
+        if not (folder / "cpu-seconds").exists():
+            imagetrans.train(
+                method, self.data / data, folder, preset=preset, save_every=1000, **settings
+            )
+            write_atomically(folder / "cpu-seconds", b"%f" % (time.process_time() - started))
+        return folder
 
     def row(self, key: str, measure: Callable[[], Row]) -> Row:
         """Measure once, and keep the figures."""
@@ -110,10 +113,9 @@ class Study:
 
 
 def cost(*runs: Path) -> Row:
-    last = [json.loads((run / "stats.jsonl").read_text().splitlines()[-1]) for run in runs]
     return {
-        "steps": sum(line["step"] for line in last),
-        "minutes": sum(line["seconds"] for line in last) / 60,
+        "steps": sum(read_run(run).config.steps for run in runs),
+        "minutes": sum(float((run / "cpu-seconds").read_text()) for run in runs) / 60,
         "parameters": sum(p.numel() for run in runs for p in load_method(run)[1].parameters()),
     }
 
@@ -221,7 +223,7 @@ def scene_rows(study: Study, name: str, source: str, target: str) -> list[Row]:
         run = study.train(f"{preset}-{name}-{target}", "ost", folder, preset, **settings)
         adapted = imagetrans.adapt(run, example, f"{run}-adapted", seed=study.seed, quiet=True)
         systems[f"{label}, phase I alone"], systems[label] = trained(run), trained(adapted)
-        print(label, cost(run), cost(adapted))
+        print(label, cost(run))
     pair = sorted((source, target))
     run = study.train(
         f"cyclegan-{name}", "cyclegan", f"{name}/train", "cpu", domains=pair, steps=600
@@ -288,7 +290,8 @@ def painters(study: Study) -> None:
 
 def cdgan_claims(study: Study) -> None:
     """The paper's losses one at a time, at 32 pixels, and six CycleGANs that share one budget."""
-    common: Row = {"domains": PAINTERS, "size": 32, "steps": 900}
+    # At the papers' own rates, runs this short would all still be near their random start.
+    common: Row = {"domains": PAINTERS, "size": 32, "steps": 1200, "lr": 5e-4, "critic_lr": 5e-4}
     runs = {
         name: [study.train(f"cdgan-{i}", "cdgan", "painters/train", "paper-cpu", **common | more)]
         for i, (name, more) in enumerate(CDGAN_ABLATIONS.items())

@@ -9,11 +9,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from imagetrans.augment import chance
 from imagetrans.config import OSTConfig
 from imagetrans.datasets import spread
 from imagetrans.disguise import disguise
 from imagetrans.ink import middle, move_back, outline, paint, to_ink
-from imagetrans.layers import Stack, Unit, down, plain, up
+from imagetrans.layers import Unit, down, up
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.tensors import to_unit
 
@@ -35,16 +36,19 @@ class Redraw(Method):
     def __init__(self, config: OSTConfig, domains: Sequence[str]) -> None:
         super().__init__(config, domains)
         w = config.width
-        self.locator = Stack([Unit(down(1, 16), 16, 0)])
-        self.locator.extend(Unit(down(c, 2 * c), 2 * c, 1) for c in (16, 32))
-        self.locator.append(Unit(nn.Conv2d(64, 96, config.size // 8), 96, 1))
-        self.locator.append(plain(nn.Conv2d(96, 6, 1)))
-        self.drawer = Stack([Unit(down(1, w), w, 0)])
-        for c in (w, 2 * w):
-            self.drawer.extend([Unit(down(c, 2 * c), 2 * c, 1), conv(2 * c, 2 * c)])
-        self.drawer.extend([plain(nn.Conv2d(4 * w, config.code, 1)), conv(config.code, 4 * w)])
-        self.drawer.extend(Unit(up(2 * c, c), c, 0) for c in (2 * w, w))
-        self.drawer.append(plain(up(w, 1)))
+        # Folding 4x4 pixels into channels is several times quicker than convolving one channel.
+        side = config.size // 8
+        self.locator = nn.Sequential(
+            *(nn.PixelUnshuffle(4), conv(16, w // 2), Unit(down(w // 2, w), w, 1)),
+            *(Unit(nn.Conv2d(w, 2 * w, side), 2 * w, 1), nn.Conv2d(2 * w, 7, 1)),
+        )
+        self.drawer = nn.Sequential(
+            *(nn.PixelUnshuffle(4), conv(16, w), conv(w, w), Unit(down(w, 2 * w), 2 * w, 1)),
+            *(Unit(nn.Conv2d(2 * w, 4 * w, side), 4 * w, 1), nn.Conv2d(4 * w, config.code, 1)),
+            Unit(nn.Conv2d(config.code, 4 * w, 1), 4 * w, 1),
+            *(Unit(nn.ConvTranspose2d(4 * w, w, side), w, 1), Unit(up(w, w), w, 0)),
+            *(nn.Conv2d(w, 16, 3, 1, 1), nn.PixelShuffle(4)),
+        )
         shape = (max(1, MODEL_PIXELS // config.size**2), 3, config.size, config.size)
         self.register_buffer("models", torch.zeros(shape, dtype=torch.uint8))
         self.register_buffer("outlines", torch.zeros(shape[0], (config.size // 2) ** 2))
@@ -67,28 +71,29 @@ class Redraw(Method):
         # Only a clear gap counts, or a clean domain would lose its wide shapes.
         ink = torch.where(clarity[1] > 1.3 * clarity[0], pair[1], pair[0])
         pose = (torch.rand(len(ink), 6, device=ink.device) * 2 - 1) * self.config.warp
-        return ink, pose, disguise(ink, pose, self.config.clutter)
+        sign = 1 - 2 * chance(ink, 0.3)
+        return ink, pose, sign, disguise(ink, pose, self.config.clutter)
 
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
-        ink, pose, disguised = batch
-        found = self.locate(disguised)
+        ink, pose, sign, disguised = batch
+        found, positive = self.locate(sign * disguised)
         drawn = self.drawer(move_back(disguised, found.detach()))
         weight = 0.1 + middle(ink)
         error = (weight * (drawn - ink.clamp(min=-0.2)).square()).mean() / weight.mean()
-        return {"generator": {"pose": F.mse_loss(found, pose), "drawing": error}}
+        polarity = 0.2 * F.softplus(-sign.flatten() * positive).mean()
+        terms = {"pose": F.mse_loss(found, pose), "polarity": polarity, "drawing": error}
+        return {"generator": terms}
 
-    def locate(self, ink: Tensor) -> Tensor:
-        return self.locator(ink).flatten(1).float()
+    def locate(self, ink: Tensor) -> tuple[Tensor, Tensor]:
+        """The pose (N, 6), and the logit (N,) that the subject is the positive ink."""
+        found = self.locator(ink).flatten(1).float()
+        return found[:, :6], found[:, 6]
 
     def read(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """Ink and its pose. Light on dark and dark on light are both tried, and the reading that
-        the drawer changes less is kept."""
+        """Ink and its pose. Light on dark and dark on light are both tried."""
         ink = to_ink(pictures)
-        both = torch.cat([ink, -ink])
-        pose = self.locate(both)
-        upright = move_back(both, pose)
-        positive, negative = (outline(upright) * outline(self.drawer(upright))).sum(1).chunk(2)
-        keep = (positive >= negative)[:, None]
+        pose, positive = self.locate(torch.cat([ink, -ink]))
+        keep = torch.ge(*positive.chunk(2))[:, None]
         return torch.where(keep[..., None, None], ink, -ink), torch.where(keep, *pose.chunk(2))
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
@@ -127,7 +132,7 @@ class RedrawAdaptation(Redraw):
         upright = move_back(ink, pose + self.correction)
         nearest = self.likeness(self.drawer(upright)).topk(min(NEIGHBOURS, len(self.models))).values
         terms = {
-            "pose": self.locate(upright).square().mean(),  # nothing is left to correct
+            "pose": self.locate(upright)[0].square().mean(),  # nothing is left to correct
             "target": 1 - nearest.mean(),  # the drawing is like real target pictures
             "prior": self.correction.square().mean(),
         }
