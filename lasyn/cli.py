@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             Prepare | Export | Translate | Tags | Evaluate | Demo,
             args=argv,
             prog="lasyn",
-            description="Translation with latent syntax. Train with fairseq-train --user-dir lasyn.",
+            description="Translation with latent syntax. Train by fairseq-train --user-dir lasyn.",
             config=(tyro.conf.FlagCreatePairsOff,),
         )
         command.run()

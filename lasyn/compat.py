@@ -59,6 +59,30 @@ def _copy_whole(original: Any, source: str, target: str, overwrite: bool = False
     return done and Path(f"{target}.tmp").replace(target)
 
 
+@_mends(checkpoint_utils, "_torch_persistent_save")
+def _save_once(original: Any, state: Any, file: Any) -> None:
+    """A failed save is retried on the same file, after the bytes that it already wrote."""
+    original(state, file) if isinstance(file, str) else torch.save(state, file)
+
+
+@_mends(checkpoint_utils, "torch_persistent_save")
+def _name_full_disk(original: Any, state: Any, path: str, *args: Any, **kwargs: Any) -> None:
+    """A full disk gives three tracebacks, and stays full of the half-written file."""
+    try:
+        original(state, path, *args, **kwargs)
+    except (OSError, RuntimeError) as error:
+        Path(f"{path}.tmp").unlink(missing_ok=True)
+        cause = error if isinstance(error, OSError) else error.__context__ or error
+        raise InputError(f"{path}: not saved ({cause})") from error
+
+
+@_mends(distributed_utils, "_infer_torch_distributed_launch_init")
+def _launch_without_gpus(original: Any, cfg: Any) -> None:
+    """Under torchrun, a rank is divided by the number of GPUs, which may be zero."""
+    with patch.object(torch.cuda, "device_count", return_value=torch.cuda.device_count() or 1):
+        original(cfg)
+
+
 @_mends(distributed_utils, "_broadcast_object_slow")
 def _trust_own_ranks(original: Any, *args: Any, **kwargs: Any) -> Any:
     """Resuming sends rank 0's own state, which safe loading rejects. No file is read here."""

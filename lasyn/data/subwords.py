@@ -65,6 +65,8 @@ class Subwords:
                 eos_id=EOS,
                 unk_id=UNK,
                 minloglevel=2,
+                # Learning skips text that equals these names. Normalised text has no wide brackets.
+                **{f"{name}_piece": f"＜{name}＞" for name in ("bos", "pad", "eos", "unk")},
             )
         except (RuntimeError, ValueError) as error:
             reason = str(error).rsplit("] ", 1)[-1]

@@ -69,8 +69,9 @@ def align(text: str, words: Sequence[Word], spans: Sequence[tuple[int, int]]) ->
     """One tag for each piece and the end marker: a word's first piece bears its tag."""
     ends = [word.end for word in words]
     tags, previous = [], -1
-    for begin, _ in spans:
-        # A piece's span starts at the blank before its word, if there is one.
+    for begin, end in spans:
+        # A span starts with the blanks before its word, and with any words that normalise away.
+        begin = max(begin, text.rfind(" ", begin, end))
         while begin < len(text) and text[begin] in " ▁":
             begin += 1
         index = min(bisect_right(ends, begin), len(words) - 1)

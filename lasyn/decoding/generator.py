@@ -19,7 +19,8 @@ from lasyn.decoding.steering import Steering
 from lasyn.decoding.templates import parse_templates, read_templates
 from lasyn.errors import InputError, over_limit
 from lasyn.model.network import Network
-from lasyn.model.transformer import LasynModel, named_weights
+from lasyn.model.plain import named_weights
+from lasyn.model.transformer import LasynModel
 
 logger = logging.getLogger("lasyn")
 

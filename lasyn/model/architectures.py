@@ -6,7 +6,7 @@ from functools import partial
 from fairseq.models import register_model_architecture
 from fairseq.models.transformer import base_architecture
 
-import lasyn.model.transformer  # noqa: F401  (registers the model that is named below)
+import lasyn.model.transformer  # noqa: F401  (registers the models that are named below)
 
 # layers a side, width, feed-forward width, heads, dropout
 SIZES = {
@@ -34,4 +34,4 @@ register_model_architecture("lasyn", "lasyn")(partial(_set_size, "wmt"))
 for _size in SIZES:
     register_model_architecture("lasyn", f"lasyn_{_size}")(partial(_set_size, _size))
     # fairseq's own Transformer at the same size, for baselines and --finetune-from-model.
-    register_model_architecture("transformer", f"lasyn_{_size}_baseline")(partial(_set_size, _size))
+    register_model_architecture("lasyn_plain", f"lasyn_{_size}_baseline")(partial(_set_size, _size))

@@ -7,7 +7,7 @@ from lasyn.model.tagset import TagSet
 
 @dataclass(frozen=True)
 class ModelConfig:
-    variant: str  # tied, paper or unsupervised
+    variant: str  # tied, paper or unsupervised; plain for a Transformer without the head
     tags: list[str]
     dim: int
     encoder_layers: int

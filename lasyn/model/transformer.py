@@ -2,14 +2,14 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from fairseq import utils
 from fairseq.models import register_model
-from fairseq.models.transformer import TransformerDecoderBase, TransformerModel, base_architecture
+from fairseq.models.transformer import TransformerDecoderBase, base_architecture
 from torch import Tensor, nn
 
 from lasyn.checkpoints import VERSION
@@ -17,28 +17,11 @@ from lasyn.data.prepared import Prepared
 from lasyn.data.subwords import fingerprint
 from lasyn.errors import InputError
 from lasyn.files import check_version
-from lasyn.model.body import ACTIVATIONS, Body, Dropout
 from lasyn.model.config import ModelConfig
 from lasyn.model.head import Head
 from lasyn.model.lexicon import lexical_table, word_starts
+from lasyn.model.plain import PlainModel, body_config, named_weights
 from lasyn.model.tagset import TagSet
-
-# Transformer options that `Body` does not implement.
-UNSUPPORTED = (
-    "adaptive_input",
-    "adaptive_softmax_cutoff",
-    "base_layers",
-    "checkpoint_activations",
-    "cross_self_attention",
-    "decoder_layerdrop",
-    "encoder_layerdrop",
-    "merge_src_tgt_embed",
-    "no_cross_attention",
-    "no_token_positional_embeddings",
-    "quant_noise_pq",
-    "quant_noise_scalar",
-    "relu_dropout",
-)
 
 
 class Latent(nn.Module):
@@ -69,13 +52,6 @@ class Latent(nn.Module):
             self.word_starts.copy_(word_starts(data.counts(), data.tags, pieces))
 
 
-def named_weights(module: nn.Module, prefix: str = "") -> dict[str, Tensor]:
-    return {
-        **dict(module.named_parameters(prefix, remove_duplicate=False)),
-        **dict(module.named_buffers(prefix)),
-    }
-
-
 class LatentDecoder(TransformerDecoderBase):
     """Its logits are log P(y), so fairseq's own tasks and generators see the right marginal."""
 
@@ -87,9 +63,7 @@ class LatentDecoder(TransformerDecoderBase):
 
 
 @register_model("lasyn")
-class LasynModel(TransformerModel):
-    config: ModelConfig
-
+class LasynModel(PlainModel):
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
@@ -104,17 +78,12 @@ class LasynModel(TransformerModel):
         )
 
     @classmethod
-    def hub_models(cls) -> dict[str, Any]:
-        return {}
-
-    @classmethod
     def build_decoder(cls, args: Any, tgt_dict: Any, embed_tokens: nn.Module) -> LatentDecoder:
         return LatentDecoder(args, tgt_dict, embed_tokens)
 
     @classmethod
     def build_model(cls, args: Namespace, task: Any) -> "LasynModel":
         base_architecture(args)
-        _check_options(args)
         pieces = list(task.target_dictionary.symbols)
         # What shapes the weights travels in `args`, which checkpoints store.
         data = None
@@ -134,16 +103,6 @@ class LasynModel(TransformerModel):
         if data:
             model.decoder.latent.count(data, model.config.tagset, pieces)
         return model
-
-    def forward(
-        self, src_tokens: Tensor, *args: Any, latent_states: bool = False, **kwargs: Any
-    ) -> Any:
-        """With `latent_states`, the decoder's states (B, T, d) by the fast body."""
-        if not latent_states:
-            return super().forward(src_tokens, *args, **kwargs)
-        rates = self.args.dropout, self.args.attention_dropout, self.args.activation_dropout
-        body = Body(named_weights(self), self.config, Dropout(*rates) if self.training else None)
-        return body.decode(kwargs["prev_output_tokens"], body.encode(src_tokens))
 
     def load_state_dict(self, state_dict: dict[str, Tensor], *args: Any, **kwargs: Any) -> Any:
         latent = self.decoder.latent
@@ -179,17 +138,6 @@ def _other_data(what: str, folder: str) -> str:
     return f"{folder}: prepared with another {what} than the checkpoint was trained with"
 
 
-def _check_options(args: Namespace) -> None:
-    for name in UNSUPPORTED:
-        if getattr(args, name, None):
-            raise InputError(f"--{name.replace('_', '-')} does not work with LaSyn models")
-    if args.activation_fn not in ACTIVATIONS:
-        raise InputError(f"--activation-fn must be one of {', '.join(ACTIVATIONS)}")
-    widths = ("encoder_embed_dim", "decoder_embed_dim", "decoder_input_dim", "decoder_output_dim")
-    if len({getattr(args, name) for name in widths}) > 1:
-        raise InputError("--encoder-embed-dim and the decoder's widths must be equal")
-
-
 def _configure(args: Namespace, data: Prepared) -> ModelConfig:
     classes, variant = getattr(args, "latent_classes", None), getattr(args, "latent_variant", None)
     if classes is None:
@@ -201,19 +149,9 @@ def _configure(args: Namespace, data: Prepared) -> ModelConfig:
     else:
         variant = "unsupervised"
         word_tags = [f"C{index:0{len(str(classes - 1))}}" for index in range(classes)]
-    return ModelConfig(
+    return replace(
+        body_config(args),
         variant=variant,
         tags=list(TagSet.of_variant(variant, word_tags).names),
-        dim=args.decoder_embed_dim,
-        encoder_layers=args.encoder_layers,
-        decoder_layers=args.decoder_layers,
-        encoder_heads=args.encoder_attention_heads,
-        decoder_heads=args.decoder_attention_heads,
-        encoder_pre_norm=args.encoder_normalize_before,
-        decoder_pre_norm=args.decoder_normalize_before,
-        activation=args.activation_fn,
-        scale_embeddings=not args.no_scale_embedding,
-        max_source_positions=getattr(args, "max_source_positions", None) or 1024,
-        max_target_positions=getattr(args, "max_target_positions", None) or 1024,
         meanings={tag: data.meanings[tag] for tag in word_tags if tag in data.meanings},
     )

@@ -19,7 +19,8 @@ from lasyn.errors import InputError
 from lasyn.model.config import ModelConfig
 from lasyn.model.head import Head
 from lasyn.model.loss import NO_TAG, Loss, Objective, em_loss
-from lasyn.model.transformer import LasynModel, named_weights
+from lasyn.model.plain import PlainModel, named_weights
+from lasyn.model.transformer import LasynModel
 from lasyn.training.iterator import Frozen
 
 DEFAULT_TAG_WEIGHT = 0.5
@@ -87,8 +88,8 @@ class EmCriterion(FairseqCriterion):
             gold = gold_tags(sample["tags"], self.task.data.tags, config)[real]
         device, narrow = words.device.type, self.cfg.bf16_autocast
         with torch.autocast(device, torch.bfloat16) if narrow else nullcontext():
-            if config:
-                states = model(**inputs, latent_states=True)
+            if isinstance(inner, PlainModel):
+                states = model(**inputs, states_only=True)
             else:
                 states = model(**inputs, features_only=True)[0]
         kept = real.flatten().nonzero()[:, 0]

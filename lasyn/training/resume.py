@@ -1,13 +1,15 @@
 """fairseq carries on from a checkpoint whatever flags it is given. We refuse changed ones."""
 
+import json
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from lasyn.checkpoints import reading
+from lasyn.checkpoints import VERSION, reading
 from lasyn.errors import InputError
+from lasyn.files import check_version
 
 _EACH_SIDE = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads", "normalize_before")
 # The weights mean something else if one of these differs, even where their shapes fit.
@@ -33,6 +35,8 @@ def check_settings(path: str, now: Any, resumes: bool) -> None:
         before = (state.get("cfg") or {}).get("model")
     if not (isinstance(before, Namespace) and isinstance(now, Namespace)):
         return
+    if hasattr(before, "lasyn"):
+        check_version(json.loads(before.lasyn)["version"], VERSION, path)
     names = [*ARCHITECTURE, *TRAINING * resumes]
     # With another number of processes, --update-freq must change to keep the batch.
     if resumes and before.distributed_world_size == now.distributed_world_size:

@@ -106,11 +106,11 @@ class LasynTask(TranslationTask):
             if kwargs.get("max_tokens"):
                 kwargs["max_tokens"] = max(kwargs["max_tokens"], int(dataset.sizes.max()))
         # Only the trainer's call for training batches names this argument.
-        repeated = self.em_steps > 1 and "update_epoch_batch_itr" in kwargs
-        if repeated:  # the cached iterator may be validation's, and must not be shared
+        training = "update_epoch_batch_itr" in kwargs
+        if training:  # the cache keeps the batches of the epoch that a run started or resumed in
             kwargs["disable_iterator_cache"] = True
         plain = super().get_batch_iterator(dataset, *args, **kwargs)
-        if not repeated:
+        if not training or self.em_steps == 1:
             return plain
         return EmIterator.around(plain, self.em_steps, list(self.cfg.update_freq))
 

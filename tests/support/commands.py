@@ -85,6 +85,7 @@ def train_args(data, out, flags=""):
     fixed = (
         f"--user-dir lasyn --task lasyn --arch lasyn_tiny --criterion lasyn_em {SMALL} --cpu "
         "--optimizer lasyn_muon --lr 0.01 --batch-size 32 --num-workers 0 --dropout 0 "
+        "--encoder-normalize-before --decoder-normalize-before "
         "--no-epoch-checkpoints --log-format json --log-interval 1000"
     )
     return ["fairseq-train", data, "--save-dir", out, *fixed.split(), *flags.split()]

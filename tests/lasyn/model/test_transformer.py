@@ -53,7 +53,7 @@ def test_our_body_equals_fairseqs(data, flags, length):
     source[1, :4] = previous[2, 5:] = PAD
     previous[:, 0] = EOS
     real = previous != PAD
-    ours = model(source, prev_output_tokens=previous, latent_states=True)[real]
+    ours = model(source, prev_output_tokens=previous, states_only=True)[real]
     theirs = model(source, None, previous, features_only=True)[0][real]
     # fairseq takes its attention softmax in fp32.
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=0)

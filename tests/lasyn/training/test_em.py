@@ -34,7 +34,7 @@ def load(folder):
 
 
 def logged(done, kind):
-    return json.loads(re.findall(rf"\| {kind} \| (\{{.*\}})", done.out + done.err)[-1])
+    return json.loads(re.findall(rf"\b{kind}[ |:]+(\{{.*\}})", done.out + done.err)[-1])
 
 
 @pytest.fixture(scope="module")
@@ -99,17 +99,10 @@ def test_two_processes_equal_one_and_resume(small, tmp_path):
     flags = "--em-steps 3 --batch-size 8 --optimizer sgd --lr 0.05 --max-update"
     run(*train_args(small, tmp_path / "one", f"{flags} 12 --update-freq 2"))
     for updates in (6, 12):
-        two = f"{flags} {updates} --distributed-backend gloo --ddp-backend legacy_ddp --distributed-world-size 2"
-        launch = [
-            sys.executable,
-            "-m",
-            "torch.distributed.run",
-            "--nproc-per-node",
-            "2",
-            "--standalone",
-            "--local-addr",
-            "127.0.0.1",
-        ]
+        two = f"{flags} {updates} --distributed-backend gloo --ddp-backend legacy_ddp"
+        two += " --distributed-world-size 2"
+        torchrun = "-m torch.distributed.run --nproc-per-node 2 --standalone --local-addr 127.0.0.1"
+        launch = [sys.executable, *torchrun.split()]
         arguments = map(str, train_args(small, tmp_path / "two", two)[1:])
         done = subprocess.run(
             [*launch, "-m", "fairseq_cli.train", *arguments],
@@ -123,20 +116,14 @@ def test_two_processes_equal_one_and_resume(small, tmp_path):
     torch.testing.assert_close(
         *(load(tmp_path / n)["model"] for n in ("one", "two")), atol=1e-5, rtol=0
     )
-    assert (
-        len(
-            run(
-                *decode_args(
-                    "generate", small, tmp_path / "two/checkpoint_last.pt", "--max-len-b", "5"
-                )
-            ).lines("H")
-        )
-        == 40
-    )
+    alone = decode_args("generate", small, tmp_path / "two/checkpoint_last.pt", "--max-len-b", "5")
+    assert len(run(*alone).lines("H")) == 40
 
 
 def test_logs_and_eval_bleu(data, checkpoint, tmp_path):
-    flags = f"--finetune-from-model {checkpoint} --max-update 2 --lr 1e-5 --eval-bleu --eval-bleu-remove-bpe sentencepiece --best-checkpoint-metric bleu --maximize-best-checkpoint-metric"
+    flags = f"--finetune-from-model {checkpoint} --max-update 2 --lr 1e-5 --eval-bleu"
+    flags += " --eval-bleu-remove-bpe sentencepiece"
+    flags += " --best-checkpoint-metric bleu --maximize-best-checkpoint-metric"
     log = logged(
         run(*train_args(data, tmp_path, flags), "--eval-bleu-args", '{"beam": 2}'), "valid"
     )
@@ -184,7 +171,7 @@ def test_a_plain_transformer_trains_on_the_same_folder_and_gains_tags(small, tmp
     assert "needs a LaSyn checkpoint" in refusal(
         *decode_args("generate", small, start, "--variants", "2")
     )
-    flags = f"--finetune-from-model {start} --max-update 6 --lr 0.003"
+    flags = f"--finetune-from-model {start} --max-update 20 --save-interval 99"
     after = logged(run(*train_args(small, tmp_path / "tuned", flags)), "valid")
     assert float(after["valid_ppl"]) < 1.5 * float(before["valid_ppl"])
     assert float(after["valid_posterior_acc"]) > 0.9
@@ -208,13 +195,8 @@ def test_bad_settings_get_one_line(small, tmp_path, flags, message):
 def test_a_loss_that_is_not_finite_stops_and_keeps_the_checkpoint(small, tmp_path):
     run(*train_args(small, tmp_path, "--max-update 2 --optimizer sgd"))
     before = (tmp_path / "checkpoint_last.pt").read_bytes()
-    message = refusal(
-        *train_args(
-            small,
-            tmp_path,
-            "--max-update 9 --optimizer sgd --lr 1e30 --batch-size 4 --reset-optimizer --reset-dataloader",
-        )
-    )
+    flags = "--optimizer sgd --lr 1e30 --batch-size 4 --reset-optimizer --reset-dataloader"
+    message = refusal(*train_args(small, tmp_path, flags + " --max-update 9"))
     assert "the word loss is not finite at update 2" in message
     assert (tmp_path / "checkpoint_last.pt").read_bytes() == before
 
@@ -251,7 +233,8 @@ def test_the_em_criterion_gives_a_plain_transformer_the_same_aids(small, tmp_pat
     log = logged(
         run(*train_args(small, tmp_path, flags + " --max-update 20 --save-interval 99")), "valid"
     )
-    stock = f"--finetune-from-model {tmp_path}/checkpoint_last.pt --arch lasyn_tiny_baseline --task translation --criterion cross_entropy --lr 0 --max-update 1"
+    stock = f"--finetune-from-model {tmp_path}/checkpoint_last.pt --arch lasyn_tiny_baseline"
+    stock += " --task translation --criterion cross_entropy --lr 0 --max-update 1"
     again = logged(run(*train_args(small, tmp_path / "stock", stock)), "valid")
     assert float(again["valid_ppl"]) == pytest.approx(float(log["valid_ppl"]), abs=0.05)
     assert float(log["valid_ppl"]) < 30
