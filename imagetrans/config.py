@@ -118,6 +118,8 @@ class CDGANConfig(Training):
     cycle: float = 10.0
     structure: float = 0.0
     """Weight of keeping the input's edges: a cheaper stand-in for the cycle."""
+    colour: float = 0.0
+    """Weight of keeping which parts of the input are redder, greener or bluer."""
     classifier_batch: int = 0
     """Further real pictures that the domain classifier learns from in a step."""
     share: Literal[1, 2, 3, 4] = 1
@@ -128,10 +130,10 @@ class CDGANConfig(Training):
     """Kernel of the layers that touch the pixels."""
     modulate: bool = False
     """Let the label scale and shift every layer of the generator."""
-    resize_conv: bool = False
-    """Enlarge by convolution and resizing, which leaves no checkerboard."""
+    resize_conv: Literal[0, 1, 2] = 0
+    """How many of the two enlargements convolve and resize, which leaves no checkerboard."""
     skip: bool = False
-    """Generate a gain and an offset for each pixel of the input, not the whole picture."""
+    """Generate a gain, an offset and a sharpness for each pixel of the input, not the whole picture."""
     projection: bool = False
     """Tell the discriminator the domain, by projection."""
     one_critic: bool = False
@@ -176,7 +178,7 @@ class OSTConfig(Training):
     """Paper's networks: generate the change to the input, not the whole picture."""
     retouch: bool = False
     """Paper's networks: learn to restore target pictures whose tone and surface were changed."""
-    code: int = 8
+    code: int = 32
     """redraw: channels of the code."""
     warp: float = 1.0
     """redraw: strength of the changes of pose that the network learns to undo."""

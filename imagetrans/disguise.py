@@ -10,7 +10,7 @@ from torch import Tensor
 from imagetrans.augment import chance, coordinates, resample, uniform
 from imagetrans.ink import levelled, middle, move
 
-BEND = 0.06
+BEND = 0.12  # of half the picture's side
 
 
 def field(like: Tensor, cells: int, channels: int = 1) -> Tensor:
@@ -66,7 +66,8 @@ def disguise(ink: Tensor, pose: Tensor, clutter: float) -> Tensor:
     ink = blur(ink, uniform(ink, 0, 1) ** 1.5 * 2.4 * pixel)
     light, texture = field(ink, 2) * uniform(ink, 0, 0.15), field(ink, 10) * uniform(ink, 0, 0.08)
     grain = torch.randn(ink.shape, device=ink.device) * uniform(ink, 0, 0.03)
-    return levelled(ink + (light + texture + grain) * chance(ink, 0.7))
+    blotches = field(ink, 5) * uniform(ink, 0, 0.4) * chance(ink, 0.2 * clutter)
+    return levelled(ink + blotches + (light + texture + grain) * chance(ink, 0.7))
 
 
 def retouch(pictures: Tensor) -> Tensor:

@@ -34,12 +34,14 @@ CDGAN_CPU = CDGANConfig(
     latent=0.0,
     classification=1.0,
     cycle=0.0,
-    structure=2.0,
+    structure=1.5,
+    colour=0.4,
     classifier_batch=12,
     muon=0.003,
     share=4,
     blocks=1,
     kernel=3,
+    resize_conv=1,
     modulate=True,
     skip=True,
     projection=True,
@@ -81,7 +83,7 @@ OST_CPU = replace(
 OST_DIGITS = OSTConfig(
     **DIGITS,
     network="redraw",
-    steps=4000,
+    steps=5000,
     batch=64,
     width=48,
     code=32,
@@ -91,8 +93,8 @@ OST_DIGITS = OSTConfig(
     beta2=0.99,
     decay=True,
     adapt_steps=8,
-    adapt_batch=1,
-    adapt_lr=0.04,
+    adapt_batch=2,
+    adapt_lr=0.05,
 )
 CYCLEGAN_32 = CycleGANConfig(
     **DIGITS, network="conv", steps=40_000, batch=64, critic_layers=4, critic_norm=False, pool=0

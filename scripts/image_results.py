@@ -7,7 +7,9 @@ and scored rows are kept in RUNS, so the same command carries on after a stop.
 """
 
 import argparse
+import copy
 import json
+import random
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -18,6 +20,7 @@ from typing import Any
 
 import torch
 from PIL import Image
+from sklearn.datasets import load_digits
 from torch import Tensor
 
 import imagetrans
@@ -25,12 +28,14 @@ from imagetrans.config import Runtime
 from imagetrans.datasets import decode
 from imagetrans.each import adapt_many
 from imagetrans.errors import ImagetransError
-from imagetrans.evaluation import FORMATS, Evaluator, system_of, unchanged
+from imagetrans.evaluation import FORMATS, Evaluator, Pictures, system_of, unchanged
 from imagetrans.files import write_atomically
 from imagetrans.gallery import grid
 from imagetrans.pictures import find_pictures
 from imagetrans.presets import preset_config
 from imagetrans.runs import load_method, read_run
+from imagetrans.synthetic import digit
+from imagetrans.tensors import square, to_unit
 from imagetrans.training import PhaseOne
 from transmetrics.intervals import Estimate
 from transmetrics.tables import markdown_table, replace_table
@@ -179,6 +184,46 @@ def digits(study: Study) -> None:
     study.picture("ost-digits.png", shown)
 
 
+def other_digits(study: Study) -> dict[str, Pictures]:
+    """Source domains that played no part in choosing any setting: 500 pictures of each."""
+
+    def labelled(images: list[Image.Image], labels: list[int]) -> Pictures:
+        values = to_unit(torch.stack([square(image.convert("RGB"), 32) for image in images]))
+        return Pictures(values, [Path(str(label), str(i)) for i, label in enumerate(labels)])
+
+    chance, uci = random.Random(study.seed), load_digits()
+    scans = [Image.fromarray((image * 255 / 16).astype("uint8")) for image in uci.images[:500]]
+    printed = [digit(i % 10, True, chance) for i in range(500)]
+    # As MNIST-M is made (Ganin et al. 2016): the digit inverts a patch of a photograph.
+    mnist = Pictures.load(study.data / "digits/test/mnist", 32, 500)
+    photos = Pictures.load(study.data / "painters/train/photo", 256, 200).values
+    corners = [(chance.randrange(224), chance.randrange(224)) for _ in mnist.names]
+    patches = [chance.choice(photos)[:, y : y + 32, x : x + 32] for y, x in corners]
+    return {
+        "UCI scans": labelled(scans, uci.target[:500].tolist()),
+        "synthetic print": labelled(printed, [i % 10 for i in range(500)]),
+        "synthetic on photos": Pictures(
+            (torch.stack(patches) - mnist.values).abs() - 1, mnist.names
+        ),
+    }
+
+
+def other_sources(study: Study) -> None:
+    """The runs of `digits` on further source domains."""
+    rows: list[Row] = []
+    for source, pictures in other_digits(study).items():
+        for pair in DIGITS:
+            target = pair[1]
+            run = study.train(f"ost-{target}", "ost", f"digits/train/{target}", "digits-cpu")
+            evaluator = copy.copy(study.evaluator("digits", 32, pair))
+            evaluator.test, evaluator.directions = {source: pictures}, [(source, target)]
+            systems = {"unchanged input": unchanged, "one-shot": one_shot(run, seed=study.seed)}
+            for name, system in systems.items():
+                head = {"direction": f"{source} → {target}", "system": name}
+                add_row(study, rows, head, evaluator.score, system)
+    study.publish("other-sources", [without(row, "content", "style") for row in rows])
+
+
 def ost_claims(study: Study) -> None:
     """The published method and its ablations, on `--shots` test pictures."""
     rows: list[Row] = []
@@ -189,9 +234,9 @@ def ost_claims(study: Study) -> None:
         systems = {"unchanged input": unchanged, "phase I alone": trained(run)}
         systems |= {n: one_shot(run, seed=study.seed, **s) for n, s in OST_ABLATIONS.items()}
         pool, _ = decode(list(find_pictures(study.data / "digits/train" / source))[::10], 32)
-        random = torch.Generator().manual_seed(study.seed)
+        chance = torch.Generator().manual_seed(study.seed)
         for count in (10, 100):
-            others = pool[torch.randint(len(pool), (len(chosen), count - 1), generator=random)]
+            others = pool[torch.randint(len(pool), (len(chosen), count - 1), generator=chance)]
             systems[f"OST, {count} examples"] = one_shot(run, others, seed=study.seed)
         for name, count in (("one source picture", 1), ("all pictures", 0)):
             # With all pictures, one run serves both directions.
@@ -309,7 +354,7 @@ def cdgan_claims(study: Study) -> None:
 
 STUDIES = {
     study.__name__.replace("_", "-"): study
-    for study in (digits, ost_claims, monet, scenes, painters, cdgan_claims)
+    for study in (digits, other_sources, ost_claims, monet, scenes, painters, cdgan_claims)
 }
 
 

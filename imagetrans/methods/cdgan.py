@@ -18,6 +18,7 @@ from imagetrans.methods.critic import Critic, as_fake, as_real, l1
 SLOPE = 0.2
 # One weight a channel carries the label, where a label plane would have nine.
 LABEL_SCALE = 4.0
+SHARPNESS_SCALE = 3.0  # fine detail is faint, so its gain would otherwise learn slowly
 
 
 def encoder(config: CDGANConfig) -> Stack:
@@ -30,8 +31,9 @@ def encoder(config: CDGANConfig) -> Stack:
 def generator(config: CDGANConfig, domains: int) -> Stack:
     w, code = config.width, domains * config.modulate
     layers = Stack(Residual(4 * w, SLOPE, domains, config.modulate) for _ in range(config.blocks))
-    layers.extend(Unit(up(2 * c, c, config.resize_conv), c, c, code=code) for c in (2 * w, w))
-    output = same(w, 6 if config.skip else 3, config.kernel)
+    for index, c in enumerate((2 * w, w)):
+        layers.append(Unit(up(2 * c, c, index < config.resize_conv), c, c, code=code))
+    output = same(w, 9 if config.skip else 3, config.kernel)
     if config.skip:
         output.weight.data *= 0.1  # start near the input
     return layers.append(plain(output))
@@ -69,6 +71,13 @@ def edge_distance(a: Tensor, b: Tensor) -> Tensor:
         grey = pictures.mean(1, keepdim=True)
         edges.append(torch.cat([grey.diff(dim=d).flatten(1) for d in (2, 3)], 1))
     return 1 - F.cosine_similarity(*edges, eps=1e-3).mean()
+
+
+def colour_distance(a: Tensor, b: Tensor) -> Tensor:
+    """1 minus the correlation of hues, which leaves their mean and their strength free."""
+    hues = (p - p.mean(1, keepdim=True) for p in (a, b))
+    first, second = ((h - h.mean((2, 3), keepdim=True)).flatten(1) for h in hues)
+    return 1 - F.cosine_similarity(first, second, eps=1.0).mean()
 
 
 class CDGAN(Method):
@@ -127,6 +136,8 @@ class CDGAN(Method):
             terms["reconstruction"] = 2 * config.reconstruction * F.mse_loss(again, real)
         if config.structure:
             terms["structure"] = 2 * config.structure * edge_distance(fake, swap(real))
+        if config.colour:
+            terms["colour"] = 2 * config.colour * colour_distance(fake, swap(real))
         if config.latent or config.cycle:
             recoded = swap(both(self.encoders, fake))  # [E_Y(y^); E_X(x^)]
             if config.latent:
@@ -142,8 +153,9 @@ class CDGAN(Method):
     def pixels(self, output: Tensor, source: Tensor) -> Tensor:
         if not self.config.skip:
             return output.tanh()
-        gain, offset = output.chunk(2, 1)
-        return source * (1 + gain) + offset
+        gain, offset, sharpness = output.chunk(3, 1)
+        soft = F.avg_pool2d(source, 3, 1, 1, count_include_pad=False)
+        return source * (1 + gain) + offset + SHARPNESS_SCALE * sharpness * (source - soft)
 
     def criticise(self, pictures: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
         count = len(self.critics)

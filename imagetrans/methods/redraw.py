@@ -12,24 +12,46 @@ from torch import Tensor, nn
 from imagetrans.augment import chance
 from imagetrans.config import OSTConfig
 from imagetrans.datasets import spread
-from imagetrans.disguise import disguise
+from imagetrans.disguise import blur, disguise
 from imagetrans.ink import middle, move_back, outline, paint, to_ink
 from imagetrans.layers import Unit, down, up
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.tensors import to_unit
 
 MODEL_PIXELS = 2**21  # of target pictures kept to paint with: 2,048 at 32x32
-NEIGHBOURS = 8
 
 
 def conv(inputs: int, outputs: int) -> Unit:
     return Unit(nn.Conv2d(inputs, outputs, 3, 1, 1), outputs, 1)
 
 
+def peaked(ink: Tensor) -> Tensor:
+    return ink / ink.amax((2, 3), keepdim=True).clamp(min=1e-3)
+
+
+class Drawer(nn.Module):
+    """Disguised ink to clean ink: a code for the whole shape, and a skip for its details."""
+
+    def __init__(self, w: int, side: int, code: int) -> None:
+        super().__init__()
+        self.first = nn.Sequential(nn.PixelUnshuffle(4), conv(16, w), conv(w, w))
+        self.whole = nn.Sequential(
+            *(Unit(down(w, 2 * w), 2 * w, 1), Unit(nn.Conv2d(2 * w, 4 * w, side), 4 * w, 1)),
+            *(nn.Conv2d(4 * w, code, 1), Unit(nn.Conv2d(code, 4 * w, 1), 4 * w, 1)),
+            *(Unit(nn.ConvTranspose2d(4 * w, w, side), w, 1), Unit(up(w, w), w, 0)),
+        )
+        self.last = nn.Sequential(conv(w, w), nn.Conv2d(w, 16, 3, 1, 1), nn.PixelShuffle(4))
+
+    def forward(self, ink: Tensor) -> Tensor:
+        details = self.first(ink)  # (N, w, H/4, W/4)
+        return self.last(self.whole(details) + details)
+
+
 class Redraw(Method):
     config: OSTConfig
     models: Tensor
     outlines: Tensor
+    typical: Tensor
     stride = 8
     local = False
 
@@ -42,16 +64,11 @@ class Redraw(Method):
             *(nn.PixelUnshuffle(4), conv(16, w // 2), Unit(down(w // 2, w), w, 1)),
             *(Unit(nn.Conv2d(w, 2 * w, side), 2 * w, 1), nn.Conv2d(2 * w, 7, 1)),
         )
-        self.drawer = nn.Sequential(
-            *(nn.PixelUnshuffle(4), conv(16, w), conv(w, w), Unit(down(w, 2 * w), 2 * w, 1)),
-            *(Unit(nn.Conv2d(2 * w, 4 * w, side), 4 * w, 1), nn.Conv2d(4 * w, config.code, 1)),
-            Unit(nn.Conv2d(config.code, 4 * w, 1), 4 * w, 1),
-            *(Unit(nn.ConvTranspose2d(4 * w, w, side), w, 1), Unit(up(w, w), w, 0)),
-            *(nn.Conv2d(w, 16, 3, 1, 1), nn.PixelShuffle(4)),
-        )
+        self.drawer = Drawer(w, side, config.code)
         shape = (max(1, MODEL_PIXELS // config.size**2), 3, config.size, config.size)
         self.register_buffer("models", torch.zeros(shape, dtype=torch.uint8))
         self.register_buffer("outlines", torch.zeros(shape[0], (config.size // 2) ** 2))
+        self.register_buffer("typical", torch.zeros(shape[2:]))
 
     def objectives(self) -> dict[str, list[str]]:
         return {"generator": self.named("")}
@@ -61,7 +78,9 @@ class Redraw(Method):
         start = (kept.shape[3] - size) // 2
         kept = kept[..., start : start + size, start : start + size]
         self.models.copy_(kept[torch.arange(len(self.models)) % len(kept)])
-        self.outlines.copy_(outline(F.avg_pool2d(to_ink(to_unit(self.models)), 2)))
+        ink = to_ink(to_unit(self.models))
+        self.outlines.copy_(outline(F.avg_pool2d(ink, 2)))
+        self.typical.copy_(ink.mean((0, 1)))
 
     def draw(self, data: Data) -> tuple[Tensor, ...]:
         # The clearer of two pictures: a crowded one teaches the network to draw crowds.
@@ -77,7 +96,8 @@ class Redraw(Method):
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
         ink, pose, sign, disguised = batch
         found, positive = self.locate(sign * disguised)
-        drawn = self.drawer(move_back(disguised, found.detach()))
+        # Half of the locator's error is left in: all of it would teach the drawer to blur.
+        drawn = self.drawer(move_back(disguised, (found.detach() + pose) / 2))
         weight = 0.1 + middle(ink)
         error = (weight * (drawn - ink.clamp(min=-0.2)).square()).mean() / weight.mean()
         polarity = 0.2 * F.softplus(-sign.flatten() * positive).mean()
@@ -97,13 +117,14 @@ class Redraw(Method):
         return torch.where(keep[..., None, None], ink, -ink), torch.where(keep, *pose.chunk(2))
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
-        drawn = self.drawer(move_back(*self.read(pictures))).float()
-        drawn = drawn / drawn.amax((2, 3), keepdim=True).clamp(min=1e-3)
-        return paint(drawn, to_unit(self.models[self.likeness(drawn).argmax(1)]))
-
-    def likeness(self, drawn: Tensor) -> Tensor:
-        """How alike each drawing and each kept target picture are: (N, models)."""
-        return outline(F.avg_pool2d(drawn, 2)) @ self.outlines.T
+        upright = move_back(*self.read(pictures))
+        drawn = self.drawer(upright).float()
+        # Where it is unsure, the drawer hedges towards the domain's mean shape. Take some of that
+        # away, and put back the input's own strokes near those that were drawn.
+        near = peaked(blur(drawn, drawn.new_full((1, 1, 1, 1), 1.5 * drawn.shape[3] / 32)).relu())
+        drawn = peaked(drawn + near * upright - 0.25 * self.typical)
+        likeness = outline(F.avg_pool2d(drawn, 2)) @ self.outlines.T  # (N, models)
+        return paint(drawn, to_unit(self.models[likeness.argmax(1)]))
 
 
 class RedrawAdaptation(Redraw):
@@ -130,10 +151,8 @@ class RedrawAdaptation(Redraw):
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
         ink, pose = batch
         upright = move_back(ink, pose + self.correction)
-        nearest = self.likeness(self.drawer(upright)).topk(min(NEIGHBOURS, len(self.models))).values
         terms = {
             "pose": self.locate(upright)[0].square().mean(),  # nothing is left to correct
-            "target": 1 - nearest.mean(),  # the drawing is like real target pictures
-            "prior": self.correction.square().mean(),
+            "prior": 0.3 * self.correction.square().mean(),
         }
         return {"source": terms}
