@@ -9,6 +9,7 @@ from imagetrans.errors import ImagetransError
 POSITIVE = {
     *("batch", "width", "critic_width", "lr", "critic_lr", "blocks", "kernel", "code"),
     *("adapt_batch", "adapt_lr", "steps", "adapt_steps", "devices", "nodes", "save_every"),
+    "exemplars",
 }
 
 
@@ -177,16 +178,27 @@ class OSTConfig(Training):
     skip: bool = False
     """Paper's networks: generate the change to the input, not the whole picture."""
     retouch: bool = False
-    """Paper's networks: learn to restore target pictures whose tone and surface were changed."""
+    """Paper's networks: learn to restore target pictures whose surface was changed."""
+    palette: float = 0.0
+    """Paper's networks: first move a picture's colours this share of the way to the target's."""
     code: int = 32
     """redraw: channels of the code."""
     warp: float = 1.0
     """redraw: strength of the changes of pose that the network learns to undo."""
     clutter: float = 1.0
     """redraw: amount of clutter that the network learns to ignore."""
+    exemplars: int = 2048
+    """redraw: most target pictures kept in the model, to take colours from."""
     adapt_steps: int = 5000
     adapt_batch: int = 1
     adapt_lr: float = 2e-4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require("palette", self.palette <= 1, "at most 1")
+        if self.network == "redraw":  # its layers span the picture, so they grow with its area
+            self.require("size", self.size <= 128, "at most 128 for --network redraw")
+            self.require("width", self.width >= 2, "2 or more for --network redraw")
 
 
 @dataclass(frozen=True)

@@ -71,12 +71,8 @@ def disguise(ink: Tensor, pose: Tensor, clutter: float) -> Tensor:
 
 
 def retouch(pictures: Tensor) -> Tensor:
-    """For scenes: change tone, saturation and hue, and smooth or sharpen the surface."""
-    soft = blur(pictures, uniform(pictures, 0.5, 1.5))
-    detail = F.softshrink((pictures - soft) / uniform(pictures, 0.01, 0.15), 1.0)
-    pictures = soft + detail * uniform(pictures, 0.02, 0.2)
-    grey = pictures.mean(1, keepdim=True)
-    chroma = (pictures - grey) * uniform(pictures, -0.9, 0.9).exp()
-    chroma = chroma + chroma.roll(1, 1) * uniform(pictures, -0.3, 0.3)
-    tone = ((grey + 1) / 2).clamp(1e-3, 1) ** uniform(pictures, -0.7, 0.7).exp()
-    return 2 * tone - 1 + chroma
+    """For scenes: wipe out faint texture, and soften or harden the edges that remain."""
+    soft = blur(pictures, uniform(pictures, 0.7, 2.0))
+    faint = uniform(pictures, 0.0, 0.15)
+    detail = pictures - soft
+    return soft + (detail - detail.clamp(-faint, faint)) * uniform(pictures, 0.7, 2.5)

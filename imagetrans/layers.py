@@ -19,20 +19,30 @@ class Norm(nn.Module):
         self.measure = False
         self.statistics: tuple[Tensor, Tensor] | None = None
 
-    def forward(self, x: Tensor) -> Tensor:
-        if self.measure:
+    def moments(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The variance and the mean that apply to each channel: (N or 1, C, 1, 1)."""
+        moments = self.statistics
+        if self.measure or moments is None:
             grouped = x.unflatten(1, (self.groups, -1))  # (N, G, C/G, H, W)
-            self.statistics = torch.var_mean(grouped, (0, 2, 3, 4), correction=0)
-        if self.statistics is None:
-            if self.groups < x.shape[1] or x.device.type != "cpu":
-                return F.group_norm(x, self.groups, eps=EPS)
-            # Batch norm of one picture is instance norm, and the CPU's only quick kernel for it
-            # with channels last.
-            rows = [F.batch_norm(row, None, None, training=True, eps=EPS) for row in x.split(1)]
-            return torch.cat(rows) if len(rows) > 1 else rows[0]
-        width = x.shape[1] // self.groups
-        variance, mean = (s.repeat_interleave(width)[:, None, None] for s in self.statistics)
-        return (x - mean) * (variance + EPS).rsqrt()
+            axes = (0, 2, 3, 4) if self.measure else (2, 3, 4)
+            moments = torch.var_mean(grouped, axes, correction=0, keepdim=True)
+        if self.measure:
+            self.statistics = moments
+        variance, mean = (
+            m[:, :, 0].repeat_interleave(x.shape[1] // self.groups, 1) for m in moments
+        )
+        return variance, mean
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.measure or self.statistics is not None:
+            variance, mean = self.moments(x)
+            return (x - mean) * (variance + EPS).rsqrt()
+        if self.groups < x.shape[1] or x.device.type != "cpu":
+            return F.group_norm(x, self.groups, eps=EPS)
+        # Batch norm of one picture is instance norm, and the CPU's only quick kernel for it
+        # with channels last.
+        rows = [F.batch_norm(row, None, None, training=True, eps=EPS) for row in x.split(1)]
+        return torch.cat(rows) if len(rows) > 1 else rows[0]
 
 
 class Unit(nn.Module):

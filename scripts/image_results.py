@@ -129,6 +129,11 @@ def trained(run: Path) -> System:
     return system_of(load_method(run)[1])
 
 
+def palette_alone(run: Path) -> System:
+    palette = load_method(run)[1].get_submodule("palette")
+    return lambda pictures, source, target: palette(pictures)
+
+
 def one_shot(run: Path, others: Tensor | None = None, **settings: Any) -> System:
     """A separate phase II for every picture, on it and on its row of `others`."""
 
@@ -269,9 +274,11 @@ def scene_rows(study: Study, name: str, source: str, target: str) -> list[Row]:
         adapted = imagetrans.adapt(run, example, f"{run}-adapted", seed=study.seed, quiet=True)
         systems[f"{label}, phase I alone"], systems[label] = trained(run), trained(adapted)
         print(label, cost(run))
+        if preset == "cpu":
+            systems["its palette step alone"] = palette_alone(run)
     pair = sorted((source, target))
     run = study.train(
-        f"cyclegan-{name}", "cyclegan", f"{name}/train", "cpu", domains=pair, steps=600
+        f"cyclegan-{name}", "cyclegan", f"{name}/train", "cpu", domains=pair, steps=1200
     )
     print("CycleGAN", cost(run))
     systems["CycleGAN, all pictures"] = trained(run)

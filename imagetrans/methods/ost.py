@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from imagetrans.config import AdaptConfig, OSTConfig
 from imagetrans.disguise import retouch
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.critic import Critic, Pool, as_fake, as_real, l1
+from imagetrans.methods.palette import Palette
 from imagetrans.methods.paper_networks import autoencoder, through
 
 
@@ -26,9 +27,14 @@ class OST(Method):
             self.b.decode[-1].conv.weight.data *= 0.1  # start near the input
         self.critic = Critic(config)
         self.pool = Pool(config.pool, config.size)
+        self.palette = Palette(config.palette) if config.palette else nn.Identity()
+
+    def prepare(self, data: Data) -> None:
+        if isinstance(self.palette, Palette):
+            self.palette.fit(data[0])
 
     def pixels(self, output: Tensor, source: Tensor) -> Tensor:
-        return source + output if self.config.skip else output.tanh()
+        return source + output.tanh() if self.config.skip else output.tanh()
 
     def decode_shared(self, code: Tensor) -> Tensor:
         if self.config.code_noise:
@@ -59,6 +65,7 @@ class OST(Method):
         return self.phase_one(step, batch[0])[0]
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
+        pictures = self.palette(pictures)
         return self.pixels(through(self.b, self.shared, self.b, pictures), pictures)
 
 
@@ -87,7 +94,7 @@ class OSTAdaptation(OST):
         }
 
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
-        b, x = batch
+        b, x = batch[0], self.palette(batch[1])
         adapt = self.adapt
         losses, b_features = self.phase_one(step, b)
         features = self.decode_shared(self.shared.encode(self.a.encode(x)))
@@ -115,4 +122,5 @@ class OSTAdaptation(OST):
         return losses | {"source": terms}
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
+        pictures = self.palette(pictures)
         return self.pixels(through(self.a, self.shared, self.b, pictures), pictures)

@@ -18,8 +18,6 @@ from imagetrans.layers import Unit, down, up
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.tensors import to_unit
 
-MODEL_PIXELS = 2**21  # of target pictures kept to paint with: 2,048 at 32x32
-
 
 def conv(inputs: int, outputs: int) -> Unit:
     return Unit(nn.Conv2d(inputs, outputs, 3, 1, 1), outputs, 1)
@@ -65,7 +63,7 @@ class Redraw(Method):
             *(Unit(nn.Conv2d(w, 2 * w, side), 2 * w, 1), nn.Conv2d(2 * w, 7, 1)),
         )
         self.drawer = Drawer(w, side, config.code)
-        shape = (max(1, MODEL_PIXELS // config.size**2), 3, config.size, config.size)
+        shape = (config.exemplars, 3, config.size, config.size)
         self.register_buffer("models", torch.zeros(shape, dtype=torch.uint8))
         self.register_buffer("outlines", torch.zeros(shape[0], (config.size // 2) ** 2))
         self.register_buffer("typical", torch.zeros(shape[2:]))

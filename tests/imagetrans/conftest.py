@@ -13,7 +13,7 @@ KINDS = {
     "ost": ("ost", "cpu", "seasons/train/winter", {}),
     "ost-paper": ("ost", "paper-cpu", "seasons/train/winter", {"blocks": 1, "pool": 3}),
     "ost-paper-digits": ("ost", "paper-digits-cpu", "digits/train/gold", {"code_noise": True}),
-    "ost-digits": ("ost", "digits-cpu", "digits/train/gold", {}),
+    "ost-digits": ("ost", "digits-cpu", "digits/train/gold", {"exemplars": 30}),
 }
 
 

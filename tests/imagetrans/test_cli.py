@@ -21,7 +21,8 @@ FLAGS = {
     "train cdgan": f"""{TRAIN} reconstruction latent classification cycle structure colour
         classifier-batch share blocks kernel modulate resize-conv skip projection one-critic""",
     "train ost": f"""{TRAIN} network reconstruction adversarial kl code-noise blocks unshared pool
-        skip retouch code warp clutter adapt-steps adapt-batch adapt-lr""",
+        skip retouch palette code warp clutter
+        exemplars adapt-steps adapt-batch adapt-lr""",
     "train cyclegan": f"{TRAIN} cycle identity network blocks pool source-pictures",
     "adapt": f"""out each {RUNTIME} steps seed batch lr augment cycle shared start cycle-weight
         reconstruction-weight""",

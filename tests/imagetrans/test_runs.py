@@ -15,9 +15,10 @@ import imagetrans
 from imagetrans import ImagetransError, Translator
 
 FIXTURES = Path(__file__).parent / "runs-v1"
+NAMES = ["cdgan", "cdgan-paper", "cyclegan", "ost", "ost-adapted", "redraw-adapted"]
 
 
-@pytest.mark.parametrize("name", ["cdgan", "cyclegan", "ost", "ost-adapted", "redraw-adapted"])
+@pytest.mark.parametrize("name", NAMES)
 def test_stored_runs_give_their_stored_output(name):
     translator = Translator(FIXTURES / name, device="cpu")
     output = translator(FIXTURES / "input.png", translator.domains[-1])
