@@ -121,6 +121,8 @@ class CDGANConfig(Training):
     """Weight of keeping the input's edges: a cheaper stand-in for the cycle."""
     colour: float = 0.0
     """Weight of keeping which parts of the input are redder, greener or bluer."""
+    palette: float = 0.0
+    """Weight of keeping the overall colours between the input's and the target's typical ones."""
     classifier_batch: int = 0
     """Further real pictures that the domain classifier learns from in a step."""
     share: Literal[1, 2, 3, 4] = 1

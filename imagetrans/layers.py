@@ -39,10 +39,13 @@ class Norm(nn.Module):
             return (x - mean) * (variance + EPS).rsqrt()
         if self.groups < x.shape[1] or x.device.type != "cpu":
             return F.group_norm(x, self.groups, eps=EPS)
-        # Batch norm of one picture is instance norm, and the CPU's only quick kernel for it
-        # with channels last.
-        rows = [F.batch_norm(row, None, None, training=True, eps=EPS) for row in x.split(1)]
-        return torch.cat(rows) if len(rows) > 1 else rows[0]
+        # Batch norm over one picture's pixels is instance norm, and the CPU's only quick kernel
+        # for it with channels last. As (1, C, H, W), some strides make its gradient wrong.
+        pixels = x.permute(0, 2, 3, 1)  # (N, H, W, C)
+        rows = pixels.flatten(0, 2).chunk(len(x)) if len(x) > 1 else [pixels.flatten(0, 2)]
+        rows = [F.batch_norm(row, None, None, training=True, eps=EPS) for row in rows]
+        normed = torch.cat(rows) if len(x) > 1 else rows[0]
+        return normed.view(pixels.shape).permute(0, 3, 1, 2)
 
 
 class Unit(nn.Module):

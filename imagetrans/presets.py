@@ -21,7 +21,7 @@ LARGE: dict[str, Any] = {
 CDGAN_PAPER = CDGANConfig(lr=1e-4, critic_lr=1e-4, critic_layers=6, steps=200_000)
 CDGAN_CPU = CDGANConfig(
     **SMALL,
-    steps=6000,
+    steps=7000,
     batch=2,
     lr=1e-3,
     critic_lr=1e-3,
@@ -32,10 +32,11 @@ CDGAN_CPU = CDGANConfig(
     diff_augment=True,
     reconstruction=0.0,
     latent=0.0,
-    classification=1.0,
+    classification=2.0,
     cycle=0.0,
-    structure=1.5,
-    colour=0.4,
+    structure=1.0,
+    colour=0.05,
+    palette=2.0,
     classifier_batch=12,
     muon=0.003,
     share=4,
@@ -110,7 +111,7 @@ PRESETS: dict[str, dict[str, Training]] = {
     "cdgan": {
         "cpu": CDGAN_CPU,
         "gpu-256": replace(CDGAN_CPU, **LARGE, steps=50_000, batch=4, blocks=4, critic_layers=6),
-        "paper-cpu": replace(CDGAN_PAPER, **SMALL, steps=3500),
+        "paper-cpu": replace(CDGAN_PAPER, **SMALL, steps=4600),
         "paper-32": replace(CDGAN_PAPER, **DIGITS),
         "paper-256": CDGAN_PAPER,
     },

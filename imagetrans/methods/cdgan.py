@@ -14,11 +14,13 @@ from imagetrans.config import CDGANConfig
 from imagetrans.layers import Residual, Stack, Unit, down, plain, same, up
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.critic import Critic, as_fake, as_real, l1
+from imagetrans.methods.palette import Palette
 
 SLOPE = 0.2
 # One weight a channel carries the label, where a label plane would have nine.
 LABEL_SCALE = 4.0
 SHARPNESS_SCALE = 3.0  # fine detail is faint, so its gain would otherwise learn slowly
+PALETTE_SHARE = 0.8
 
 
 def encoder(config: CDGANConfig) -> Stack:
@@ -94,6 +96,11 @@ class CDGAN(Method):
         self.critics = nn.ModuleList(
             Critic(config, count, config.projection) for _ in range(critics)
         )
+        self.palettes = nn.ModuleList(Palette(PALETTE_SHARE) for _ in domains if config.palette)
+
+    def prepare(self, data: Data) -> None:
+        for palette, pixels in zip(self.palettes, data, strict=False):
+            palette.fit(pixels)
 
     def draw(self, data: Data) -> tuple[Tensor, ...]:
         """Two different domains for each row, every pair equally likely whatever their sizes."""
@@ -138,6 +145,9 @@ class CDGAN(Method):
             terms["structure"] = 2 * config.structure * edge_distance(fake, swap(real))
         if config.colour:
             terms["colour"] = 2 * config.colour * colour_distance(fake, swap(real))
+        if config.palette:
+            misses = torch.stack([palette.miss(fake, swap(real)) for palette in self.palettes], 1)
+            terms["palette"] = 2 * config.palette * (misses * label).sum(1).mean()
         if config.latent or config.cycle:
             recoded = swap(both(self.encoders, fake))  # [E_Y(y^); E_X(x^)]
             if config.latent:

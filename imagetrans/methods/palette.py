@@ -35,6 +35,11 @@ class Palette(nn.Module):
         sample = spread(pixels, max(1, 2**22 // pixels[0, 0].numel()))
         self.typical.copy_(self.describe(turn(to_unit(sample), AXES)).mean(0))
 
+    def miss(self, outputs: Tensor, inputs: Tensor) -> Tensor:
+        """How far each output's colours are from where its input's would be moved: (N,)."""
+        made, own = (self.describe(turn(p, AXES).float()) for p in (outputs, inputs))
+        return (made - own.lerp(self.typical, self.share)).square().mean((1, 2, 3, 4))
+
     def forward(self, pictures: Tensor) -> Tensor:
         colours = turn(pictures, AXES)
         own = self.describe(colours)

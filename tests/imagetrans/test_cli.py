@@ -18,7 +18,7 @@ TRAIN = f"""data out preset domains attributes {RUNTIME} size steps seed batch l
 beta1 beta2 decay average width critic-width critic-layers critic-norm diff-augment margin flip
 rotate shift native"""
 FLAGS = {
-    "train cdgan": f"""{TRAIN} reconstruction latent classification cycle structure colour
+    "train cdgan": f"""{TRAIN} reconstruction latent classification cycle structure colour palette
         classifier-batch share blocks kernel modulate resize-conv skip projection one-critic""",
     "train ost": f"""{TRAIN} network reconstruction adversarial kl code-noise blocks unshared pool
         skip retouch palette code warp clutter

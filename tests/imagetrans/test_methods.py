@@ -10,11 +10,13 @@ from imagetrans.augment import jiggle
 from imagetrans.config import AdaptConfig, Runtime
 from imagetrans.layers import Norm
 from imagetrans.methods.critic import Pool
+from imagetrans.methods.palette import Palette
 from imagetrans.muon import orthogonalise
 from imagetrans.optimiser import Optimiser
 from imagetrans.presets import PRESETS, preset_config
 from imagetrans.reference import PlainLoop
 from imagetrans.runs import Run, load_method
+from imagetrans.tensors import to_unit
 from imagetrans.trainer import Trainer
 
 STEP = torch.tensor(0)
@@ -157,9 +159,30 @@ def test_the_pool_fills_and_then_shows_earlier_fakes():
     assert 15 < sum(value < step for step, value in enumerate(shown)) < 45
 
 
-def test_norm_is_instance_norm():
-    x = torch.randn(2, 8, 5, 7).contiguous(memory_format=torch.channels_last)
-    torch.testing.assert_close(Norm(8)(x), torch.nn.functional.instance_norm(x))
+@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("stacked", [False, True])
+def test_norm_is_instance_norm(rows, layout, stacked):
+    x = torch.randn(rows, 8, 4, 4).contiguous(memory_format=layout).requires_grad_()
+    ours = torch.vmap(Norm(8))(x[:, None])[:, 0] if stacked else Norm(8)(x)
+    variance, mean = torch.var_mean(x, (2, 3), correction=0, keepdim=True)
+    plain, gradient = (x - mean) / (variance + 1e-5).sqrt(), torch.randn(x.shape)
+    torch.testing.assert_close(ours, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(y, x, gradient) for y in (ours, plain)))
+
+
+def test_the_palette_moves_colours_by_its_share():
+    target = (torch.randn(4, 3, 32, 32) * 10 + torch.tensor([180, 120, 90])[:, None, None]).byte()
+    pictures, palette = torch.randn(2, 3, 32, 32) * 0.2 - 0.3, Palette(1.0)
+    palette.fit(target)
+    moved = palette(pictures)
+    expected = to_unit(target).mean((0, 2, 3)).expand(2, -1)
+    torch.testing.assert_close(moved.mean((2, 3)), expected, atol=1e-3, rtol=0)
+    assert moved.std((2, 3)).max() < 0.11
+    assert palette.miss(moved, pictures).max() < 0.05 * palette.miss(pictures, pictures).min()
+    palette.share = 0.5
+    halfway = (expected + pictures.mean((2, 3))) / 2
+    torch.testing.assert_close(palette(pictures).mean((2, 3)), halfway, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("shape", [(8, 40), (40, 8)])
