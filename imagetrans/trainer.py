@@ -1,6 +1,7 @@
 """The one training loop: devices, averaged weights, checkpoints and exact resume."""
 
 import copy
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ TARGET_BYTES = 50_000_000  # of the target's pictures, kept in an OST run for ph
 
 
 def launch(runtime: Runtime) -> Fabric:
+    logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
     fabric = Fabric(
         accelerator=choose_device(runtime.device).type,
         devices=runtime.devices,

@@ -8,12 +8,14 @@ from typing import Any
 import torch
 
 from imagetrans import datasets, runs
-from imagetrans.config import AdaptConfig, CycleGANConfig, OSTConfig, Runtime, Training
+from imagetrans.config import AdaptConfig, CycleGANConfig, OSTConfig, Runtime, Training, flag
 from imagetrans.errors import ImagetransError
 from imagetrans.methods.base import Method
 from imagetrans.pictures import StrPath, find_pictures
 from imagetrans.presets import preset_config, with_settings
 from imagetrans.trainer import Trainer, own_randomness
+
+PAPER_ONLY = ("cycle", "shared", "start", "cycle_weight", "reconstruction_weight")
 
 
 def split_runtime(settings: dict[str, Any]) -> tuple[Runtime, dict[str, Any]]:
@@ -83,6 +85,10 @@ class PhaseOne:
         self.target = runs.load_tensors(folder / runs.TARGET)["pictures"]
         defaults = AdaptConfig(first.adapt_steps, batch=first.adapt_batch, lr=first.adapt_lr)
         self.adapt = with_settings(defaults, {k: v for k, v in settings.items() if v is not None})
+        if first.network == "redraw":
+            for name in PAPER_ONLY:
+                if getattr(self.adapt, name) != getattr(defaults, name):
+                    raise ImagetransError(f"{flag(name)} needs a run of the paper's networks")
         self.config = self.phase_two_config(first)
 
     def phase_two_config(self, first: OSTConfig) -> Training:

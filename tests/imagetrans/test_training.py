@@ -72,6 +72,11 @@ def test_adapt_refuses_other_runs_and_its_own_folder(tiny_run, example, tmp_path
         imagetrans.adapt(tiny_run("ost"), example, tiny_run("ost"))
 
 
+def test_an_ablation_that_would_change_nothing_is_refused(tiny_run, example, tmp_path):
+    with pytest.raises(ImagetransError, match="--cycle needs a run of the paper's networks"):
+        imagetrans.adapt(tiny_run("ost-digits"), example, tmp_path, cycle="none")
+
+
 def test_changed_settings_and_pictures_are_refused_by_name(train_tiny, synthetic, tmp_path):
     run = train_tiny("cdgan", tmp_path / "run", stop_after=1)
     with pytest.raises(ImagetransError, match="--seed was 0, now 5; --critic-lr was"):

@@ -92,7 +92,7 @@ def test_targets_blends_and_strength(tiny_run, example):
             pixels(to)
 
 
-@pytest.mark.parametrize("name", ["cdgan", "cdgan-paper", "cyclegan", "ost-paper-digits"])
+@pytest.mark.parametrize("name", ["cdgan", "cdgan-paper", "cyclegan", "ost", "ost-paper-digits"])
 @torch.no_grad()
 def test_tiles_show_no_seams_or_colour_steps(tiny_run, name):
     method = load_method(tiny_run(name))[1]
@@ -107,7 +107,9 @@ def test_tiles_show_no_seams_or_colour_steps(tiny_run, name):
 
     with tiling.fixed_statistics(method, run, tiling.patches(pixels, 32)):
         assert (tiled - run(pixels[None])[0]).abs().max() <= 1
-    assert (tiled - run(pixels[None])[0]).abs().float().mean() < 6
+    whole = run(pixels[None])[0].float()
+    separate = torch.cat([run(strip[None])[0] for strip in pixels.split(96, 2)], 2)
+    assert (tiled - whole).abs().mean() <= 0.5 * (separate - whole).abs().mean()
 
 
 @torch.no_grad()
