@@ -1,6 +1,7 @@
 """Domains from a CelebA-style attribute file."""
 
 import csv
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,12 +12,13 @@ VALUES = {
     **dict.fromkeys(("-1", "−1", "-1.0", "0", "0.0", "false", "no"), False),
 }
 NEGATION = "not_"
+FILE_NAME = re.compile(r"\.[A-Za-z]{3,4}$")
 
 
 def read_attributes(path: Path, domains: Sequence[str]) -> dict[str, list[str]]:
     """The file names in each domain. A domain is an attribute, or `not_` and an attribute."""
     names, rows = read_table(path)
-    members = {}
+    members: dict[str, list[str]] = {}
     for domain in domains:
         attribute = domain if domain in names else domain.removeprefix(NEGATION)
         if names.count(attribute) != 1:
@@ -38,7 +40,7 @@ def read_attributes(path: Path, domains: Sequence[str]) -> dict[str, list[str]]:
 
 
 def read_table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The attribute names, and each picture's line number and cells."""
+    """The attribute names, and each picture's line number and cells, its file name first."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -50,10 +52,11 @@ def read_table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
         raise ImagetransError(f"{path}: expected attribute names, then lines like 'a.jpg 1 -1'")
     header, mark = lines[first - 1][1], separator(lines[first][1])
     names = split(header, mark)
-    values = len(split(lines[first][1], mark)) - 1
+    cells, column = split(lines[first][1], mark), 0
     # CelebA has no name over the column of files; spreadsheets have one.
-    if len(names) == values + 1 and (mark or split(lines[first][1], mark)[1].lower() in VALUES):
-        names = names[1:]
+    if len(names) == len(cells) and (mark or cells[1].lower() in VALUES):
+        column = next((i for i, cell in enumerate(cells) if FILE_NAME.search(cell)), 0)
+        del names[column]
     rows = []
     for number, line in lines[first:]:
         cells = split(line, mark) if mark else line.strip().rsplit(None, len(names))
@@ -61,7 +64,7 @@ def read_table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
             raise ImagetransError(
                 f"{path}:{number}: {len(cells) - 1} values for {len(names)} attributes"
             )
-        rows.append((number, cells))
+        rows.append((number, [cells.pop(column), *cells]))
     return names, rows
 
 

@@ -136,7 +136,7 @@ class CDGANConfig(Training):
     resize_conv: Literal[0, 1, 2] = 0
     """How many of the two enlargements convolve and resize, which leaves no checkerboard."""
     skip: bool = False
-    """Generate a gain, an offset and a sharpness for each pixel of the input, not the whole picture."""
+    """Generate a gain, an offset and a sharpness for each input pixel, not a new picture."""
     projection: bool = False
     """Tell the discriminator the domain, by projection."""
     one_critic: bool = False

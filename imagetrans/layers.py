@@ -1,10 +1,14 @@
 """Layers that the methods share. None of them mixes the pictures of a batch."""
 
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, cast
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 EPS = 1e-5
+Part = TypeVar("Part", bound=nn.Module)
 
 
 class Norm(nn.Module):
@@ -101,6 +105,11 @@ class Stack(nn.ModuleList):
         for layer in self:
             x = layer(x, code)
         return x
+
+
+def listed(parts: Iterable[Part]) -> Sequence[Part]:
+    """A ModuleList whose items keep their type."""
+    return cast(Sequence[Part], nn.ModuleList(parts))
 
 
 def plain(conv: nn.Module) -> Unit:

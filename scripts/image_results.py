@@ -318,7 +318,7 @@ def painter_rows(study: Study, runs: dict[str, list[Path]], size: int) -> list[R
         return evaluator.score(system) | cost(*folders)
 
     rows: list[Row] = []
-    for name, folders in ({"unchanged input": []} | runs).items():
+    for name, folders in [("unchanged input", []), *runs.items()]:
         add_row(study, rows, {"system": name, "size": size}, measure, folders)
     return [without(row, "size") for row in rows]
 
@@ -348,11 +348,10 @@ def cdgan_claims(study: Study) -> None:
         name: [study.train(f"cdgan-{i}", "cdgan", "painters/train", "paper-cpu", **common | more)]
         for i, (name, more) in enumerate(CDGAN_ABLATIONS.items())
     }
+    sixth = without(common, "domains") | {"steps": common["steps"] // 6, "blocks": 4}
     runs["CycleGAN for each pair"] = [
         study.train(
-            f"cyclegan-{a}-{b}",
-            *("cyclegan", "painters/train", "cpu"),
-            **common | {"domains": (a, b), "steps": common["steps"] // 6, "blocks": 4},
+            f"cyclegan-{a}-{b}", "cyclegan", "painters/train", "cpu", **sixth, domains=(a, b)
         )
         for a, b in combinations(PAINTERS, 2)
     ]

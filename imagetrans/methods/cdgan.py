@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from imagetrans.config import CDGANConfig
-from imagetrans.layers import Residual, Stack, Unit, down, plain, same, up
+from imagetrans.layers import Residual, Stack, Unit, down, listed, plain, same, up
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.critic import Critic, as_fake, as_real, l1
 from imagetrans.methods.palette import Palette
@@ -72,7 +72,7 @@ def edge_distance(a: Tensor, b: Tensor) -> Tensor:
     for pictures in (a, b):
         grey = pictures.mean(1, keepdim=True)
         edges.append(torch.cat([grey.diff(dim=d).flatten(1) for d in (2, 3)], 1))
-    return 1 - F.cosine_similarity(*edges, eps=1e-3).mean()
+    return 1 - F.cosine_similarity(edges[0], edges[1], eps=1e-3).mean()
 
 
 def colour_distance(a: Tensor, b: Tensor) -> Tensor:
@@ -93,10 +93,8 @@ class CDGAN(Method):
         generators = generator(config, count), generator(config, count)
         self.generators = tie(*generators, config.share, layers - 1)
         critics = 1 if config.one_critic else 2
-        self.critics = nn.ModuleList(
-            Critic(config, count, config.projection) for _ in range(critics)
-        )
-        self.palettes = nn.ModuleList(Palette(PALETTE_SHARE) for _ in domains if config.palette)
+        self.critics = listed(Critic(config, count, config.projection) for _ in range(critics))
+        self.palettes = listed(Palette(PALETTE_SHARE) for _ in domains if config.palette)
 
     def prepare(self, data: Data) -> None:
         for palette, pixels in zip(self.palettes, data, strict=False):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from imagetrans.config import CycleGANConfig
+from imagetrans.layers import listed
 from imagetrans.methods.base import Losses, Method
 from imagetrans.methods.critic import Critic, Pool, as_fake, as_real, l1
 from imagetrans.methods.paper_networks import autoencoder, through
@@ -25,9 +26,9 @@ class CycleGAN(Method):
     def __init__(self, config: CycleGANConfig, domains: Sequence[str]) -> None:
         super().__init__(config, domains)
         # Each is indexed by the domain that it makes or judges.
-        self.generators = nn.ModuleList(Generator(config) for _ in domains)
-        self.critics = nn.ModuleList(Critic(config) for _ in domains)
-        self.pools = nn.ModuleList(Pool(config.pool, config.size) for _ in domains)
+        self.generators = listed(Generator(config) for _ in domains)
+        self.critics = listed(Critic(config) for _ in domains)
+        self.pools = listed(Pool(config.pool, config.size) for _ in domains)
 
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
         terms, critic_terms = {}, {}

@@ -24,7 +24,7 @@ class OST(Method):
             config.network, config.width, config.blocks, config.unshared
         )
         if config.skip:
-            self.b.decode[-1].conv.weight.data *= 0.1  # start near the input
+            next(self.b.decode[-1].parameters()).data *= 0.1  # start near the input
         self.critic = Critic(config)
         self.pool = Pool(config.pool, config.size)
         self.palette = Palette(config.palette) if config.palette else nn.Identity()

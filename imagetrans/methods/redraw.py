@@ -112,7 +112,8 @@ class Redraw(Method):
         ink = to_ink(pictures)
         pose, positive = self.locate(torch.cat([ink, -ink]))
         keep = torch.ge(*positive.chunk(2))[:, None]
-        return torch.where(keep[..., None, None], ink, -ink), torch.where(keep, *pose.chunk(2))
+        as_given, negated = pose.chunk(2)
+        return torch.where(keep[..., None, None], ink, -ink), torch.where(keep, as_given, negated)
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
         upright = move_back(*self.read(pictures))

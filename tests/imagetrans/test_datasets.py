@@ -100,3 +100,11 @@ def test_markup_in_a_domain_name_stays_text(train_tiny, seasons, tmp_path):
     page = (train_tiny("cdgan", tmp_path / "run", seasons) / "index.html").read_text()
     assert "<img src=x" not in page
     assert "&#34;&gt;&lt;img src=x" in page
+
+
+@pytest.mark.parametrize(
+    "text", [",file,A,B\n0,a.jpg,1,0\n1,b.jpg,0,1\n", "A;B;file\n1;0;a.jpg\n0;1;b.jpg\n"]
+)
+def test_the_file_names_need_not_be_the_first_column(tmp_path, text):
+    (tmp_path / "table.csv").write_text(text)
+    assert read_attributes(tmp_path / "table.csv", "AB") == {"A": ["a.jpg"], "B": ["b.jpg"]}
