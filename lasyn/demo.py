@@ -72,7 +72,9 @@ def run_demo(out: Path, updates: int) -> None:
 
 def _run(folder: Path, command: str) -> str:
     print(f"\n$ {command}", flush=True)
-    name, *arguments = shlex.split(command)
+    # fairseq finds an editable install only by its path.
+    user_dir = f"--user-dir {shlex.quote(str(Path(__file__).parent))}"
+    name, *arguments = shlex.split(command.replace("--user-dir lasyn", user_dir))
     with (folder / "log.txt").open("a", encoding="utf-8") as log:
         # By module, so that it works where the environment's programs are not on the PATH.
         done = subprocess.run(

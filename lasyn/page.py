@@ -43,7 +43,7 @@ def _colour(tag: str) -> str:
 
 def _words(hypothesis: Hypothesis, first: Hypothesis) -> Iterator[dict[str, Any]]:
     pairs = [list(zip(each.words, each.tags, strict=True)) for each in (first, hypothesis)]
-    blocks = SequenceMatcher(None, *pairs, autojunk=False).get_matching_blocks()
+    blocks = SequenceMatcher(None, pairs[0], pairs[1], autojunk=False).get_matching_blocks()
     kept = {index for _, start, size in blocks for index in range(start, start + size)}
     for index, (word, tag) in enumerate(pairs[1]):
         hover = tag

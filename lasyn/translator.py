@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from lasyn.data.lines import clean
 from lasyn.data.subwords import EOS, PAD, SPACE
-from lasyn.decoding.options import PATTERN_BEAM, TAG_FIDELITY, Found, SearchOptions
+from lasyn.decoding.options import DIVERSITY, PATTERN_BEAM, TAG_FIDELITY, Found, SearchOptions
 from lasyn.decoding.rescoring import rescore
 from lasyn.decoding.steering import Steering
 from lasyn.decoding.templates import parse_templates
@@ -53,6 +53,7 @@ class Translator:
         tag_pattern: str | None = None,
         forbid_tags: str | Sequence[str] = (),
         variants: int | None = None,
+        diversity: float = DIVERSITY,
         beam: int | None = None,
         nbest: int = 1,
         latent_score: str = "marginal",
@@ -75,6 +76,7 @@ class Translator:
             max_len_a=max_len_a,
             max_len_b=max_len_b,
             tag_fidelity=tag_fidelity,
+            diversity=diversity,
         )
         steering = Steering([self._network], options, tag_pattern, forbidden, variants)
         templates = None

@@ -140,7 +140,7 @@ class Benchmark:
                 Steering([network], settings).search(batch["net_input"]["src_tokens"])
 
         for score in ("marginal", "joint"):
-            pair = [partial(ours, score), stock]
+            pair: list[Work] = [partial(ours, score), stock]
             yield compare(f"beam 5, {score}", "fairseq's generator", pair, self.rounds)
 
     def _network(self) -> Network:

@@ -14,19 +14,23 @@ from tyro.conf import Positional
 import lasyn
 from lasyn.data.lines import read_lines
 from lasyn.data.tagging import Tagger
+from lasyn.decoding.options import DIVERSITY
 from transmetrics.tables import markdown_table, replace_table
 
 DOCS = Path(__file__).parents[1] / "docs"
 # what is asked for -> (pattern, forbidden tags)
 PATTERNS = {
     'opens with "there"': ("EX _*", ""),
-    "opens with a preposition": ("IN _*", ""),
+    "opens without an article": ("[NN NNS JJ CD] _*", ""),
     "present progressive": ("_* [VBZ VBP] VBG _*", ""),
-    "past tense": ("_* VBD _*", ""),
+    "simple present": ("[^VBG]* [VBZ VBP] [^VBG]*", ""),
     "a participle with a preposition": ("_* VBN IN _*", ""),
     "a relative clause": ("_* [WP WDT] [VBZ VBP] _*", ""),
     "no -ing form": ("_*", "VBG"),
     "no finite verb": ("_*", "VBZ VBP VBD"),
+    # Captions hardly ever have these two, and they show the limits.
+    "opens with a preposition": ("IN _*", ""),
+    "past tense": ("_* VBD _*", ""),
 }
 # method -> fairseq-generate's flags, once for each setting
 RIVALS = {
@@ -95,7 +99,10 @@ class Steering:
             }
 
     def variants(self) -> Iterable[Row]:
-        paths = {("variants", ""): self.translate("variants5", variants=5)}
+        paths = {
+            ("variants", str(d)): self.translate(f"variants{d}", variants=5, diversity=d)
+            for d in (0.15, DIVERSITY)
+        }
         for method, settings in RIVALS.items():
             for flags in settings:
                 setting = flags.split()[-1] if len(settings) > 1 else ""

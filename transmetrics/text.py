@@ -43,11 +43,11 @@ def paired_p_values(
     systems = [("baseline", baseline), ("system", hypotheses)]
     _, results = PairedTest(systems, metrics, [references], test_type="bs")()
     columns = [column for name, column in results.items() if name != "System"]
-    p_values = [column[1].p_value for column in columns]  # type: ignore[union-attr]
+    p_values: list = [column[1].p_value for column in columns]  # type: ignore[union-attr]
     # sacreBLEU's test calls two identical systems significantly different.
     return dict(
         zip(metrics, [1.0, 1.0] if list(hypotheses) == list(baseline) else p_values, strict=True)
-    )  # type: ignore[arg-type]
+    )
 
 
 def bleu_difference(

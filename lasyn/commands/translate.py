@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from tyro.conf import Positional
 
 from lasyn.data.lines import check_same_length, read_lines
-from lasyn.decoding.options import TAG_FIDELITY
+from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY
 from lasyn.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ class Translate:
     """Tags that may not appear, separated by spaces."""
     variants: int | None = None
     """This many translations with different tag sequences, separated by tabs."""
+    diversity: float = DIVERSITY
+    """Higher gives variants that share fewer words, at a lower quality."""
     json: bool = False
     """Print a JSON object for each line, with scores, words and tags."""
     html: Path | None = None
@@ -82,7 +84,7 @@ class Translate:
 
         translator = load(self.model, self.device)
         names = ("tag_pattern", "variants", "beam", "nbest", "latent_score", "lenpen")
-        names_too = ("max_len_a", "max_len_b", "tag_fidelity", "forbid_tags")
+        names_too = ("max_len_a", "max_len_b", "tag_fidelity", "forbid_tags", "diversity")
         settings = {name: getattr(self, name) for name in names + names_too}
         settings["posteriors"] = self.html is not None
         # Bad settings are refused before any input is waited for.

@@ -66,7 +66,10 @@ class Subwords:
                 unk_id=UNK,
                 minloglevel=2,
                 # Learning skips text that equals these names. Normalised text has no wide brackets.
-                **{f"{name}_piece": f"＜{name}＞" for name in ("bos", "pad", "eos", "unk")},
+                bos_piece="＜bos＞",
+                pad_piece="＜pad＞",
+                eos_piece="＜eos＞",
+                unk_piece="＜unk＞",
             )
         except (RuntimeError, ValueError) as error:
             reason = str(error).rsplit("] ", 1)[-1]

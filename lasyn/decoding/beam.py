@@ -99,7 +99,7 @@ def beam_search(
             for each in (ahead.total, found.piece, found.tag, *ahead[1:])
         )
         parent = chosen // (found.score.size(2) - 1)
-        best = lattice.normalised(total.amax(1))
+        best = total.amax(1)
         lattice.extend(live, parent, piece, tag, total)
         row = parent + shape[1] * torch.arange(shape[0], device=live.device)[:, None]
         history = beam.history.flatten(0, 1)[row]
@@ -108,8 +108,10 @@ def beam_search(
         beam = Beam(total, row, piece, state, words, history)
 
         done = lattice.scores[live, -1] > -math.inf
-        if control:  # poor hypotheses can satisfy a control early, and must not end the search
-            done &= best < lattice.scores[live, options.nbest - 1]
+        if control:
+            # Poor hypotheses can satisfy a control early, and must not end the search. Those
+            # that could only win by growing longer would be padded with words.
+            done &= best < lattice.totals[live, options.nbest - 1]
         going = (~done & (best > -math.inf)).nonzero()[:, 0]
         if not len(going):
             break

@@ -20,6 +20,7 @@ from lasyn.model.network import Network
 from lasyn.model.tagset import CONTINUE, END
 
 FREE = PAD  # in `forced`: any piece may come
+FULL_STOPS = (".", "$.")  # in the Penn and the German tag sets
 Exact = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # pairs, pieces -> scores, tags
 
 
@@ -47,6 +48,7 @@ class Proposer:
         if starts is not None:
             self.bias[FIRST_PIECE, ~starts] = self.bias[LATER_PIECE, starts] = -math.inf
         self.factor = self.bias.exp()
+        self.stops = [z for z, name in enumerate(self.network.tagset.names) if name in FULL_STOPS]
 
     def __call__(
         self,
@@ -115,7 +117,7 @@ class Proposer:
             torch.cat([score, end_score], 1),
             torch.cat([piece, end], 1),
             torch.cat([tag, end_tag], 1),
-            end_joint[:, 0].logsumexp(-1) > math.log(0.5),
+            end_joint[:, 0].exp().sum(-1) + scores.log_prior[:, self.stops].exp().sum(-1) > 0.5,
         )
 
     def _reduce(self, joint: Tensor, tags: Tensor | None) -> tuple[Tensor, Tensor]:

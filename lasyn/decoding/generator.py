@@ -45,7 +45,10 @@ class Generator:
         shared = {name: flags[name] for name in flags if hasattr(SearchOptions, name)}
         shared["lenpen"] *= not flags["unnormalized"]
         self.options = SearchOptions(
-            **shared, latent_score=str(cfg.latent_score), tag_fidelity=cfg.tag_fidelity
+            **shared,
+            latent_score=str(cfg.latent_score),
+            tag_fidelity=cfg.tag_fidelity,
+            diversity=cfg.diversity,
         )
         self.sampling = None
         if flags["sampling"]:

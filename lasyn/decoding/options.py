@@ -9,7 +9,8 @@ from lasyn.errors import InputError
 MAX_VARIANTS = 50
 MAX_BEAM = 10_000
 PATTERN_BEAM = 12
-TAG_FIDELITY = 2.0
+TAG_FIDELITY = 3.0
+DIVERSITY = 0.7
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,15 @@ class SearchOptions:
     no_repeat_ngram_size: int = 0
     # Under a control: the weight of log q(z|y), so that a word is not passed off as another tag.
     tag_fidelity: float = TAG_FIDELITY
+    diversity: float = DIVERSITY  # the score that a variant may lose by sharing no n-gram
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam <= MAX_BEAM:
             raise InputError(f"--nbest and --beam must satisfy 1 ≤ nbest ≤ beam ≤ {MAX_BEAM:,}")
-        if not (math.isfinite(self.lenpen) and 0 <= self.tag_fidelity < math.inf):
-            raise InputError("--lenpen must be finite, and --tag-fidelity finite and not negative")
+        for name in ("lenpen", "max_len_a", "max_len_b", "tag_fidelity", "diversity"):
+            value, flag = getattr(self, name), "--" + name.replace("_", "-")
+            if not math.isfinite(value) or (value < 0 and name != "lenpen"):
+                raise InputError(f"{flag} cannot be {value}")
 
 
 @dataclass(frozen=True)

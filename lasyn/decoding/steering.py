@@ -50,7 +50,8 @@ class Steering:
             return self._run(source, self.options, control, prefix)
         size = max(self.options.beam, POOL_PER_VARIANT * self.variants)
         pools = self._run(source, replace(self.options, beam=size, nbest=size), control, prefix)
-        return [pick_variants(pool, self.variants, self.networks[0]) for pool in pools]
+        network, diversity = self.networks[0], self.options.diversity
+        return [pick_variants(pool, self.variants, network, diversity) for pool in pools]
 
     def follow(
         self, source: Tensor, templates: Sequence[list[list[int]]], prefix: Tensor | None = None

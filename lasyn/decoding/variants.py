@@ -8,9 +8,7 @@ from lasyn.decoding.options import Found
 from lasyn.decoding.words import word_spans
 from lasyn.model.network import Network
 
-POOL_PER_VARIANT = 8
-DIVERSITY = 0.5
-SHARPNESS = 0.3
+POOL_PER_VARIANT = 6
 
 
 def overlap(pool: Sequence[Found]) -> np.ndarray:
@@ -28,22 +26,19 @@ def overlap(pool: Sequence[Found]) -> np.ndarray:
 
 
 def pick_variants(
-    pool: Sequence[Found], count: int, network: Network, diversity: float = DIVERSITY
+    pool: Sequence[Found], count: int, network: Network, diversity: float
 ) -> list[Found]:
-    """The best of `pool`, then those that trade expected overlap against likeness to the picked."""
+    """The best of `pool`, then those that trade their score against likeness to the picked."""
     if not pool:
         return []
     shapes = [tuple(h.tags[s.start] for s in word_spans(network, h.pieces, h.tags)) for h in pool]
-    alike = overlap(pool)
-    totals = np.array([h.score for h in pool]) * len(pool[0].pieces) * SHARPNESS
-    belief = np.exp(totals - totals.max())
-    quality = alike @ belief / belief.sum()
+    alike, scores = overlap(pool), np.array([h.score for h in pool])
     picked = [0]
     while len(picked) < count:
         taken = {shapes[index] for index in picked}
         left = [index for index, shape in enumerate(shapes) if shape not in taken]
         if not left:
             break
-        worth = quality - diversity * alike[:, picked].mean(1)
+        worth = scores - diversity * alike[:, picked].mean(1)
         picked.append(left[int(worth[left].argmax())])
     return [pool[index] for index in sorted(picked)]

@@ -30,7 +30,7 @@ def _set_size(size: str, args: Namespace) -> None:
     base_architecture(args)
 
 
-register_model_architecture("lasyn", "lasyn")(partial(_set_size, "wmt"))
+register_model_architecture("lasyn", "lasyn")(base_architecture)
 for _size in SIZES:
     register_model_architecture("lasyn", f"lasyn_{_size}")(partial(_set_size, _size))
     # fairseq's own Transformer at the same size, for baselines and --finetune-from-model.

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from lasyn.data.subwords import PAD
 from lasyn.model.config import ModelConfig
+from lasyn.model.products import linear
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"relu": torch.relu, "gelu": F.gelu}
 # Up to this many keys, two plain products beat the fused kernel on a CPU.
@@ -130,7 +131,7 @@ class Body:
                 torch.cat([self.weights[f"{name}.{part}_proj.weight"] for part in which]),
                 torch.cat([self.weights[f"{name}.{part}_proj.bias"] for part in which]),
             )
-        return F.linear(x, *self._joined[name, which])
+        return linear(x, *self._joined[name, which])
 
     def project(self, x: Tensor, name: str, which: str, heads: int) -> tuple[Tensor, ...]:
         """(B, T, d) -> (B, H, T, d/H) for each letter of `which`"""
@@ -152,7 +153,7 @@ class Body:
         return self.linear(x.transpose(1, 2).flatten(2), f"{name}.out_proj")
 
     def linear(self, x: Tensor, name: str) -> Tensor:
-        return F.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+        return linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
     def _attend_self(self, x: Tensor, name: str, heads: int, mask: Tensor | None) -> Tensor:
         query, keys, values = self.project(x, name, "qkv", heads)

@@ -15,6 +15,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.model.products import linear
+
 LOG2_E = math.log2(math.e)
 
 
@@ -78,6 +80,10 @@ class Head:
         return (self.b.detach() - self.b_shift[:, None]).exp_().to(self.narrow)
 
     @cached_property
+    def exp_b_by_word(self) -> Tensor:
+        return self.exp_b.T.contiguous()  # (V, Z)
+
+    @cached_property
     def narrow_output(self) -> Tensor:
         return self.output.detach().to(self.narrow)
 
@@ -97,11 +103,11 @@ class Head:
     @torch.no_grad()
     def normalise(self, h: Tensor) -> Normalised:
         # In bits, since exp2 is twice as fast as exp.
-        a = (h * LOG2_E).to(self.narrow) @ self.narrow_output.T
+        a = linear((h * LOG2_E).to(self.narrow), self.narrow_output)
         shift = a.amax(1, keepdim=True)
         exp_a = a.sub_(shift).exp2_()
         shift = shift.to(self.dtype) / LOG2_E
-        s = (exp_a @ self.exp_b.T).to(self.dtype)
+        s = linear(exp_a, self.exp_b).to(self.dtype)
         log_s = s.log() + shift + self.b_shift
         unsafe = (s.amin(1) < self.floor).nonzero()[:, 0]
         for part in row_chunks(len(unsafe), self.b.numel(), h.device):

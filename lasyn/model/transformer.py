@@ -18,6 +18,7 @@ from lasyn.data.subwords import fingerprint
 from lasyn.errors import InputError
 from lasyn.files import check_version
 from lasyn.model.config import ModelConfig
+from lasyn.model.grafting import head_weights, renumber
 from lasyn.model.head import Head
 from lasyn.model.lexicon import lexical_table, word_starts
 from lasyn.model.plain import PlainModel, body_config, named_weights
@@ -76,6 +77,11 @@ class LasynModel(PlainModel):
         parser.add_argument(
             "--latent-classes", type=int, metavar="N", help="induce N classes, without tags"
         )
+        parser.add_argument(
+            "--finetune-dictionaries",
+            metavar="DIR",
+            help="the data folder of the Transformer in --finetune-from-model, if it is another",
+        )
 
     @classmethod
     def build_decoder(cls, args: Any, tgt_dict: Any, embed_tokens: nn.Module) -> LatentDecoder:
@@ -98,7 +104,8 @@ class LasynModel(PlainModel):
             raise InputError(_other_data("vocabulary", task.cfg.data))
         model = super().build_model(args, task)
         model.config = ModelConfig(**stored["config"])
-        model.data_name = task.cfg.data
+        model.task_cfg, model.pieces = task.cfg, pieces
+        model.other_numbering = getattr(args, "finetune_dictionaries", None)
         model.decoder.latent = Latent(model.config, pieces)
         if data:
             model.decoder.latent.count(data, model.config.tagset, pieces)
@@ -108,30 +115,15 @@ class LasynModel(PlainModel):
         latent = self.decoder.latent
         found = state_dict.get("decoder.latent.fingerprints")
         if found is None:
-            state_dict.update(self._start_from_transformer(state_dict))
+            if self.other_numbering:
+                renumber(state_dict, self.other_numbering, self.task_cfg, self.pieces)
+            state_dict.update(head_weights(state_dict, self.state_dict()))
         else:
             pairs = zip(found.tolist(), latent.fingerprints.tolist(), strict=True)
             for what, (theirs, ours) in zip(("vocabulary", "tag set"), pairs, strict=True):
                 if theirs != ours:
-                    raise InputError(_other_data(what, self.data_name))
+                    raise InputError(_other_data(what, self.task_cfg.data))
         return super().load_state_dict(state_dict, *args, **kwargs)
-
-    def _start_from_transformer(self, plain: dict[str, Tensor]) -> dict[str, Tensor]:
-        """Head weights to go with a plain Transformer's, for --finetune-from-model."""
-        latent = self.decoder.latent
-        weights = latent.state_dict(prefix="decoder.latent.")
-        output = plain.get("decoder.output_projection.weight")
-        ours = self.decoder.output_projection.weight
-        if output is None or output.shape != ours.shape:
-            raise InputError(
-                f"the checkpoint is not a Transformer with this data's {len(ours)} pieces "
-                f"and this architecture's width {ours.size(1)}"
-            )
-        if self.config.variant == "tied":
-            # A tag's prior starts as the mean logit of its words.
-            shares = latent.table.float().softmax(1).cpu()  # (Z, V)
-            weights["decoder.latent.prior.weight"] = shares @ output.float()
-        return weights
 
 
 def _other_data(what: str, folder: str) -> str:

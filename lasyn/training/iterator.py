@@ -27,7 +27,7 @@ class EmIterator(EpochBatchIterator):
         cls, plain: EpochBatchIterator, em_steps: int, update_freq: list[int]
     ) -> "EmIterator":
         iterator = cls.__new__(cls)
-        vars(iterator).update(vars(plain), em_steps=em_steps, update_freq=update_freq)
+        iterator.__dict__.update(vars(plain), em_steps=em_steps, update_freq=update_freq)
         iterator.skip_remainder_batch = False
         iterator.whole_groups = plain.skip_remainder_batch
         return iterator

@@ -17,7 +17,7 @@ from lasyn.data.lines import check_same_length
 from lasyn.data.prepared import Prepared
 from lasyn.data.raw_text import RawText
 from lasyn.decoding.generator import Generator
-from lasyn.decoding.options import TAG_FIDELITY
+from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY
 from lasyn.errors import InputError
 from lasyn.model.transformer import LasynModel
 from lasyn.training.criterion import flag
@@ -40,6 +40,7 @@ class LasynConfig(TranslationConfig):
     tag_pattern: Optional[str] = flag(None, "regular expression over the output's word tags")
     forbid_tags: Optional[str] = flag(None, "tags that the output may not have, space-separated")
     variants: Optional[int] = flag(None, "this many translations with different tag sequences")
+    diversity: float = flag(DIVERSITY, "higher gives variants that share fewer words")
     tag_fidelity: float = flag(TAG_FIDELITY, "under a control, the weight of log q(z|y)")
     update_freq: list[int] = II("optimization.update_freq")
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 MODULES = {"lasyn": ("lasyn.cli", "main")} | {
     f"fairseq-{name}": (f"fairseq_cli.{name}", "cli_main")
-    for name in ("train", "generate", "interactive", "validate")
+    for name in ("train", "generate", "interactive", "validate", "preprocess")
 }
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["fairseq", "torch._dynamo", "tyro", "pytest"])

@@ -9,6 +9,7 @@ import torch
 import lasyn
 from commands import decode_args, refusal, run, train_args
 from lasyn.checkpoints import allow_fairseq_types
+from lasyn.data.prepared import Prepared
 from lasyn.data.synthetic import write_corpus
 from lasyn.training.optimizers import Muon, orthogonalise
 
@@ -175,6 +176,25 @@ def test_a_plain_transformer_trains_on_the_same_folder_and_gains_tags(small, tmp
     after = logged(run(*train_args(small, tmp_path / "tuned", flags)), "valid")
     assert float(after["valid_ppl"]) < 1.5 * float(before["valid_ppl"])
     assert float(after["valid_posterior_acc"]) > 0.9
+
+
+def test_a_transformer_with_its_own_dictionaries_gains_tags(small, tmp_path):
+    subwords, theirs = Prepared.open(small).subwords(), tmp_path / "theirs"
+    for language in ("xx", "en"):
+        lines = (small.parent / f"all.{language}").read_text().splitlines()
+        pieces = (" ".join(subwords.pieces[i] for i in subwords.encode(line)) for line in lines)
+        (tmp_path / f"pieces.{language}").write_text("\n".join(pieces) + "\n", "utf-8")
+    splits = ["--trainpref", tmp_path / "pieces", "--validpref", tmp_path / "pieces"]
+    run("fairseq-preprocess", "-s", "xx", "-t", "en", *splits, "--destdir", theirs)
+    sizes = "--encoder-attention-heads 4 --decoder-attention-heads 4 --save-interval 99"
+    plain = "--task translation --arch transformer --criterion cross_entropy --optimizer adam"
+    done = run(*train_args(theirs, tmp_path / "plain", f"{sizes} {plain} --max-update 60"))
+    flags = f"{sizes} --arch lasyn --finetune-from-model {tmp_path}/plain/checkpoint_last.pt"
+    flags += " --max-update 1 --lr 1e-5"
+    assert "--finetune-dictionaries" in refusal(*train_args(small, tmp_path / "tuned", flags))
+    flags += f" --finetune-dictionaries {theirs}"
+    after = logged(run(*train_args(small, tmp_path / "tuned", flags)), "valid")
+    assert float(after["valid_ppl"]) < 3 * float(logged(done, "valid")["valid_ppl"]) < 8
 
 
 @pytest.mark.parametrize(
