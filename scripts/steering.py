@@ -101,7 +101,7 @@ class Steering:
     def variants(self) -> Iterable[Row]:
         paths = {
             ("variants", str(d)): self.translate(f"variants{d}", variants=5, diversity=d)
-            for d in (0.15, DIVERSITY)
+            for d in (0.1, DIVERSITY)
         }
         for method, settings in RIVALS.items():
             for flags in settings:

@@ -31,14 +31,28 @@ def pick_variants(
     """The best of `pool`, then those that trade their score against likeness to the picked."""
     if not pool:
         return []
-    shapes = [tuple(h.tags[s.start] for s in word_spans(network, h.pieces, h.tags)) for h in pool]
+    names = network.tagset.names
+    shapes = [
+        tuple(names[h.tags[span.start]] for span in word_spans(network, h.pieces, h.tags))
+        for h in pool
+    ]
+    # A change of punctuation is no other build, so it is the last resort.
+    builds = [tuple(tag for tag in shape if not _is_punctuation(tag)) for shape in shapes]
+    stops = [bool(shape) and _is_punctuation(shape[-1]) for shape in shapes]
     alike, scores = overlap(pool), np.array([h.score for h in pool])
     picked = [0]
     while len(picked) < count:
-        taken = {shapes[index] for index in picked}
-        left = [index for index, shape in enumerate(shapes) if shape not in taken]
+        left = [i for i in range(len(pool)) if all(shapes[i] != shapes[j] for j in picked)]
         if not left:
             break
         worth = scores - diversity * alike[:, picked].mean(1)
-        picked.append(left[int(worth[left].argmax())])
+        ranks = {
+            i: (all(builds[i] != builds[j] for j in picked), stops[i] == stops[0], worth[i])
+            for i in left
+        }
+        picked.append(max(ranks, key=ranks.__getitem__))
     return [pool[index] for index in sorted(picked)]
+
+
+def _is_punctuation(tag: str) -> bool:
+    return not tag[0].isalpha() or tag.startswith(("PUNCT", "HYPH"))

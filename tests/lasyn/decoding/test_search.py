@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 
 from lasyn.data.subwords import EOS, PAD, UNK
 from lasyn.decoding.beam import beam_search
-from lasyn.decoding.options import Sampling, SearchOptions
+from lasyn.decoding.options import Found, Sampling, SearchOptions
 from lasyn.decoding.rescoring import rescore
 from lasyn.decoding.sampling import sample
 from lasyn.decoding.scores import leaders
 from lasyn.decoding.selection import share_by_distance
 from lasyn.decoding.steering import Steering
+from lasyn.decoding.variants import pick_variants
 from lasyn.errors import InputError
 from toys import dense_joint, enumerate_all, random_network
 
@@ -212,3 +213,14 @@ def test_leaders_equals_topk(size, count):
 def test_an_ensemble_must_share_its_tags():
     with pytest.raises(InputError, match="same tag set"):
         Steering([random_network(), random_network("paper")], WIDE)
+
+
+def test_variants_differ_in_more_than_punctuation_while_they_can():
+    network = random_network(word_tags=("A", "B", "."))
+    shapes = ["A B .", "A B", "A B .", "A . B .", "B B", "B A ."]
+    pool = [
+        Found([4] * len(tags) + [EOS], [*map(network.tagset.ids.get, tags), 0], [], -place)
+        for place, tags in enumerate(map(str.split, shapes))
+    ]
+    picked = [[-h.score for h in pick_variants(pool, n, network, 0.0)] for n in (2, 3, 4, 9)]
+    assert picked == [[0, 5], [0, 4, 5], [0, 3, 4, 5], [0, 1, 3, 4, 5]]
