@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from lasyn.data.lines import check_same_length, read_lines
+from lasyn.data.lines import Length, common_length, read_lines
 from lasyn.data.options import TagKind
 from lasyn.data.outputs import read_outputs
 from lasyn.data.tagging import Tagger
@@ -38,18 +38,20 @@ def evaluate(
     if (tag_templates or tag_pattern) and not tagger:
         raise InputError("adherence is judged by tagging the output again, so give --tagger")
     outputs = read_outputs(hypotheses, several)
-    if not outputs:
-        raise InputError(f"{hypotheses}: is empty")
     references = list(read_lines(reference)) if reference else []
     others = [group[0] for group in read_outputs(baseline, several)] if baseline else []
     templates = list(read_lines(tag_templates)) if tag_templates else []
     files = (
-        (hypotheses, outputs),
+        (hypotheses, map(any, outputs)),
         (reference, references),
         (baseline, others),
         (tag_templates, templates),
     )
-    check_same_length((path, len(lines)) for path, lines in files if path)
+    size = common_length(*(Length.of(path, lines) for path, lines in files if path))
+    if not size:
+        raise InputError(f"{hypotheses}: no sentence to score")
+    for lines in (outputs, references, others, templates):
+        del lines[size:]
 
     report: Report = {"sentences": len(outputs)}
     if reference:

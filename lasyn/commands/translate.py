@@ -4,14 +4,14 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Literal
 
 from tyro.conf import Positional
 
-from lasyn.data.lines import check_same_length, read_lines
+from lasyn.data.lines import Length, common_length, read_lines
 from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY
 from lasyn.errors import InputError
 
@@ -92,9 +92,11 @@ class Translate:
         typed = self.input == "-" and sys.stdin.isatty()
         lines, templates = read_lines(self.input), None
         if self.tag_templates:
-            lines, count = _spool(lines)
-            templates, expected = _spool(read_templates(self.tag_templates, translator.tagset))
-            check_same_length([(self._name, count), (self.tag_templates, expected)])
+            lines, length = _spool(self._name, lines)
+            read = read_templates(self.tag_templates, translator.tagset)
+            templates, expected = _spool(self.tag_templates, read)
+            common_length(length, expected)
+            templates = chain(templates, repeat(""))
         while batch := list(islice(lines, 1 if typed else BUFFER_LINES)):
             given = list(islice(templates, len(batch))) if templates else None
             yield from translator.translate(batch, tag_templates=given, **settings)
@@ -111,14 +113,14 @@ class Translate:
         return json.dumps(record, ensure_ascii=False)
 
 
-def _spool(lines: Iterator[str]) -> tuple[Iterator[str], int]:
+def _spool(name: object, lines: Iterator[str]) -> tuple[Iterator[str], Length]:
     """Count lines that can be read only once, as from a pipe, without holding them in memory."""
     file = SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8")  # noqa: SIM115
-    count = sum(bool(file.write(line + "\n")) for line in lines)
+    length = Length.of(name, (file.write(line + "\n") > 1 for line in lines))
     file.seek(0)
 
     def replay() -> Iterator[str]:
         with file:
             yield from (line[:-1] for line in file)
 
-    return replay(), count
+    return replay(), length

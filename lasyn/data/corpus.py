@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from lasyn.data.lines import check_same_length, read_lines
+from lasyn.data.lines import Length, common_length, read_lines
 from lasyn.errors import InputError
 from lasyn.model.tagset import CONTINUE, END
 
@@ -13,9 +13,7 @@ class Corpus:
 
     def __init__(self, prefix: Path, suffixes: list[str]) -> None:
         self.paths = [_find(prefix, suffix) for suffix in suffixes]
-        counts = [sum(1 for _ in read_lines(path)) for path in self.paths]
-        check_same_length(zip(self.paths, counts, strict=True))
-        self._size = counts[0]
+        self._size = common_length(*(Length.of(path, read_lines(path)) for path in self.paths))
         if not any(row[0] and row[1] for row in self):
             raise InputError(f"{self.paths[0]} and {self.paths[1]} hold no pair of sentences")
         if len(self.paths) == 3:
@@ -25,7 +23,7 @@ class Corpus:
         return self._size
 
     def __iter__(self) -> Iterator[tuple[str, ...]]:
-        return zip(*map(read_lines, self.paths), strict=True)
+        return zip(*map(read_lines, self.paths), strict=False)
 
     def _check_tags(self) -> None:
         _, text_path, tag_path = self.paths

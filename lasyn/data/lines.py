@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from lasyn.errors import InputError
 
@@ -52,9 +52,24 @@ def _decode(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
         yield text
 
 
-def check_same_length(counts: Iterable[tuple[object, int]]) -> None:
-    """Refuse (file, number of lines) pairs whose numbers differ."""
-    (first, expected), *others = counts
-    for name, count in others:
-        if count != expected:
-            raise InputError(f"{first} has {expected} lines but {name} has {count}")
+class Length(NamedTuple):
+    name: object
+    lines: int
+    filled: int  # the number of the last line that is not blank
+
+    @classmethod
+    def of(cls, name: object, lines: Iterable[object]) -> "Length":
+        number = filled = 0
+        for number, line in enumerate(lines, 1):
+            filled = number if line else filled
+        return cls(name, number, filled)
+
+
+def common_length(*lengths: Length) -> int:
+    """The lines that parallel files share. Only blank lines, as editors leave, may follow."""
+    shortest = min(lengths, key=lambda each: each.lines)
+    for each in lengths:
+        if each.filled > shortest.lines:
+            one, other = sorted((each, shortest), key=lengths.index)
+            raise InputError(f"{one.name} has {one.lines} lines but {other.name} has {other.lines}")
+    return shortest.lines

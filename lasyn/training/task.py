@@ -13,7 +13,7 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from omegaconf import II
 
 from lasyn.data.dataset import TaggedPairs, load_tags, with_reverse
-from lasyn.data.lines import check_same_length
+from lasyn.data.lines import Length, common_length
 from lasyn.data.prepared import Prepared
 from lasyn.data.raw_text import RawText
 from lasyn.decoding.generator import Generator
@@ -142,8 +142,8 @@ class LasynTask(TranslationTask):
         self.steers = True
         if generator.templates is not None:
             for split, dataset in self.datasets.items():
-                templates = self.cfg.tag_templates, len(generator.templates)
-                check_same_length([templates, (f"the {split} split", len(dataset))])
+                templates = Length.of(self.cfg.tag_templates, generator.templates)
+                common_length(templates, Length(f"the {split} split", len(dataset), len(dataset)))
         return generator
 
     def build_bpe(self, args: Any) -> Any:

@@ -80,3 +80,11 @@ def test_adherence_is_judged_by_tagging_again(file, spacy_model):
     )
     assert report["pattern obeyed"] == 1 / 3
     assert report["template tags followed"] == 9 / 12
+
+
+def test_blank_lines_after_the_reference_do_no_harm(file):
+    clean, padded = (
+        lasyn.evaluate(file("out", OUTPUT), reference=file("ref", REFERENCE + [""] * blanks))
+        for blanks in (0, 2)
+    )
+    assert padded == clean

@@ -25,6 +25,14 @@ def test_output_line_n_is_input_line_n(model, translator):
     assert "input:3: 65 pieces with the end marker, but the model's limit is 64" in done.refusal()
 
 
+@pytest.mark.parametrize(("in_text", "in_tags"), [(0, 2), (2, 0)])
+def test_blank_lines_at_the_end_of_one_file_do_no_harm(model, tmp_path, in_text, in_tags):
+    (tmp_path / "tags").write_text(f"{PASSIVE_TAGS}\n" + " \n" * in_tags)
+    text = f"{SENTENCE}\n" + "\n" * in_text
+    done = run("lasyn", "translate", model, "--tag-templates", tmp_path / "tags", stdin=text)
+    assert done.out == f"{PASSIVE}\n" + "\n" * in_text
+
+
 def test_json_lines_and_templates(model, tmp_path):
     (tmp_path / "tags").write_bytes(f"\ufeff{PASSIVE_TAGS}\r\n\r\n".replace(" ", "\t").encode())
     done = run(

@@ -40,6 +40,7 @@ def test_windows_files_gzip_and_workers_give_the_same_folder(tmp_path):
     for suffix in ("xx", "en", "tags"):
         text = "\ufeff" + (tmp_path / f"a.{suffix}").read_text().rstrip()
         text = text.replace("\n", "\r\n").replace(" ", "\u2028", 5).replace(" ", "\t", 99)
+        text += "\r\n \r\n\r\n" * (suffix == "en")
         (tmp_path / f"b.{suffix}.gz").write_bytes(gzip.compress(text.encode()))
     clean = prepare(tmp_path, workers=1)
     messy = prepare(tmp_path, train=tmp_path / "b", out=tmp_path / "other", workers=2)
