@@ -1,19 +1,16 @@
-"""Time imagetrans beside plain loops over the same networks, interleaved, on random pictures.
+"""Time imagetrans beside plain loops over the same networks, in turns, on the CPU.
 
-Prints the median ratio of times, its range over the rounds, and peak memory, on the CPU.
+python scripts/benchmark_images.py --page docs/speed.md
 """
 
 import argparse
-import platform
-import statistics
+import sys
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import torch
-from torch.profiler import ProfilerActivity, profile
+from timing import Command, Row, Work, compare
 
 import imagetrans
 from imagetrans.config import AdaptConfig, Runtime
@@ -22,13 +19,13 @@ from imagetrans.presets import preset_config
 from imagetrans.reference import PlainLoop
 from imagetrans.runs import Run
 from imagetrans.synthetic import write_synthetic
-from imagetrans.tensors import square
+from imagetrans.tensors import square, to_image
 from imagetrans.trainer import Trainer
 from imagetrans.training import PhaseOne
 from imagetrans.translator import translate_image
-from transmetrics.tables import markdown_table
+from transmetrics.tables import markdown_table, replace_table
 
-Work = Callable[[], object]
+REPEATS = 4  # steps in one timing
 # label -> method, preset, phase II
 STEPS = {
     "CD-GAN step": ("cdgan", "paper-cpu", False),
@@ -39,34 +36,11 @@ STEPS = {
 }
 
 
-def seconds(work: Work, repeats: int) -> float:
-    start = time.perf_counter()
-    for _ in range(repeats):
-        work()
-    return (time.perf_counter() - start) / repeats
+def repeated(work: Work, times: int) -> Work:
+    return lambda: [work() for _ in range(times)]
 
 
-def peak_megabytes(work: Work) -> float:
-    """The most that torch's tensors grow by during the work."""
-    with profile(activities=[ProfilerActivity.CPU], profile_memory=True) as trace:
-        work()
-    events = trace.profiler.kineto_results.events()  # type: ignore[union-attr]
-    changes = sorted((e.start_ns(), e.nbytes()) for e in events if e.name() == "[memory]")
-    return float(torch.tensor([size for _, size in changes]).cumsum(0).max()) / 2**20
-
-
-def compare(label: str, ours: Work, plain: Work, rounds: int, repeats: int) -> dict[str, object]:
-    pairs = [(seconds(ours, repeats), seconds(plain, repeats)) for _ in range(rounds)]
-    ratios = [a / b for a, b in pairs]
-    return {
-        "measure": label,
-        "ours, ms": 1000 * statistics.median(a for a, _ in pairs),
-        "plain, ms": 1000 * statistics.median(b for _, b in pairs),
-        "ratio": f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
-    }
-
-
-def step_row(label: str, rounds: int, compile: bool) -> dict[str, object]:
+def step_row(label: str, rounds: int, compile: bool) -> Row:
     method, preset, second = STEPS[label]
     config = preset_config(method, preset)
     if method == "ost":
@@ -79,56 +53,73 @@ def step_row(label: str, rounds: int, compile: bool) -> dict[str, object]:
     data = [torch.randint(256, shape, dtype=torch.uint8) for _ in range(len(domains) + second)]
     ours = Trainer(run.build(), data, Runtime(device="cpu", compile=compile)).advance
     plain = PlainLoop(run.build(), data).advance
-    seconds(ours, 3), seconds(plain, 3)
-    memory = f"{peak_megabytes(ours):.0f} / {peak_megabytes(plain):.0f}"
-    return compare(label, ours, plain, rounds, 4) | {"peak MB": memory}
+    ours(), plain()  # compiling, and the optimisers' state, are not part of a step
+    pair = [repeated(work, REPEATS) for work in (ours, plain)]
+    return compare(label + ", `--compile`" * compile, "plain loop", pair, rounds)
 
 
-def each_row(preset: str, rounds: int, count: int, steps: int | None) -> dict[str, object]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_synthetic(folder, train=count, test=0)
-        target, source = folder / "digits/train/gold", folder / "digits/train/street"
-        run = imagetrans.train("ost", target, folder / "run", preset=preset, steps=2, quiet=True)
-        first = PhaseOne(run, {"steps": steps})
-        pictures = list(find_pictures(source))
+def each_row(folder: Path, preset: str, rounds: int, steps: int | None = None) -> Row:
+    target, source = folder / "digits/train/gold", folder / "digits/train/street"
+    run = imagetrans.train("ost", target, folder / preset, preset=preset, steps=2, quiet=True)
+    first, pictures = PhaseOne(run, {"steps": steps}), list(find_pictures(source))
 
-        def together() -> None:
-            imagetrans.adapt_each(
-                run, source, folder / "out", steps=steps, quiet=True, device="cpu"
-            )
+    def together() -> None:
+        imagetrans.adapt_each(run, source, folder / "out", steps=steps, quiet=True, device="cpu")
 
-        def separately() -> None:
-            # Only the work itself: the run is loaded once, and no checkpoints are written.
-            for path in pictures:
-                image = read_picture(path)
-                method = first.start(1)[1]
-                data = [first.target, square(image, first.config.load_size)[None]]
-                trainer = Trainer(method, data, Runtime(device="cpu"))
-                seconds(trainer.advance, first.config.steps)
-                result = translate_image(method, image, torch.ones(1, 1))
-                write_picture(result, folder / "out" / path.name)
+    def separately() -> None:
+        # Only the work itself: the run is loaded once, and no checkpoints are written.
+        for path in pictures:
+            image, method = read_picture(path), first.start(1)[1]
+            data = [first.target, square(image, first.config.load_size)[None]]
+            repeated(Trainer(method, data, Runtime(device="cpu")).advance, first.config.steps)()
+            result = translate_image(method, image, torch.ones(1, 1))
+            write_picture(result, folder / "out" / path.name)
 
-        label = f"`adapt --each`, {count} digits, `{preset}`, {first.config.steps} steps"
-        return compare(label, together, separately, rounds, 1)
+    label = f"`adapt --each`, {len(pictures)} digits, `{preset}`, {first.config.steps} steps"
+    return compare(label, "separate adaptations", [together, separately], rounds)
+
+
+def translate_rows(folder: Path, rounds: int) -> list[Row]:
+    """Whole commands, with the default CD-GAN."""
+    run = imagetrans.train("cdgan", folder / "seasons/train", folder / "run", steps=1, quiet=True)
+
+    def command(count: int, width: int, height: int) -> Command:
+        inputs = folder / f"{count}-{width}"
+        for index in range(count):
+            noise = torch.randint(256, (3, height, width), dtype=torch.uint8)
+            write_picture(to_image(noise), inputs / f"{index}.jpg")
+        options = "--to", "winter", "--device", "cpu", "--out", folder / "out"
+        return Command(sys.executable, "-m", "imagetrans", "translate", run, inputs, *options)
+
+    many, few = command(250, 256, 256), command(25, 256, 256)
+    large, small = command(1, 6000, 4000), command(1, 1900, 1265)
+    return [
+        compare("`translate`, 250 pictures of 256×256", "25 pictures", [many, few], rounds),
+        compare("`translate`, 6000×4000", "a tenth of the pixels", [large, small], rounds),
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["steps", "each"])
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--pictures", type=int, default=100)
-    parser.add_argument("--compile", action="store_true", help="compile our side of the steps")
+    parts = ["steps", "compiled", "each", "translate"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--rounds", type=int, default=9, help="a third as many for slow rows")
+    parser.add_argument("--page", type=Path, help="the page whose `images` table to replace")
     args = parser.parse_args()
-    rows = []
-    if args.only != "each":
-        rows += [step_row(label, args.rounds, args.compile) for label in STEPS]
-    if args.only != "steps":
-        rounds = min(args.rounds, 3)
-        rows.append(each_row("digits-cpu", rounds, args.pictures, None))
-        rows.append(each_row("paper-digits-cpu", rounds, args.pictures, 5))
-    print(markdown_table(rows, {"ours, ms": ",.0f", "plain, ms": ",.0f"}))
-    print(f"\n{platform.machine()}, {torch.get_num_threads()} threads, torch {torch.__version__}")
+    rows, few = [], max(1, args.rounds // 3)
+    for part in ("steps", "compiled"):
+        if part in args.only:
+            rows += [step_row(label, args.rounds, part == "compiled") for label in STEPS]
+    with tempfile.TemporaryDirectory() as name:
+        write_synthetic(folder := Path(name), train=100, test=0)
+        if "each" in args.only:
+            rows.append(each_row(folder, "digits-cpu", few))
+            rows.append(each_row(folder, "paper-digits-cpu", few, steps=5))
+        if "translate" in args.only:
+            rows += translate_rows(folder, few)
+    print(table := markdown_table(rows))
+    if args.page:
+        replace_table(args.page, "images", table)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,75 @@
+"""The studies of CD-GAN on four painters."""
+
+from itertools import combinations, permutations
+from pathlib import Path
+
+import torch
+from image_study import Row, Study, cost
+from torch import Tensor
+
+from imagetrans.evaluation import system_of, unchanged
+from imagetrans.runs import load_method
+
+PAINTERS = ("cezanne", "monet", "ukiyoe", "vangogh")
+BARE = {"reconstruction": 0.0, "latent": 0.0, "classification": 0.0}
+CDGAN_ABLATIONS: dict[str, Row] = {
+    "GAN + cycle": BARE,
+    "+ reconstruction": BARE | {"reconstruction": 10.0},
+    "+ latent consistency": BARE | {"latent": 0.1},
+    "+ classification": BARE | {"classification": 0.1},
+    "all losses, depth 1": {},
+    "all losses, depth 4": {"share": 4},
+}
+
+
+def painter_rows(study: Study, runs: dict[str, list[Path]], size: int) -> list[Row]:
+    evaluator = study.evaluator("painters", size, *permutations(PAINTERS, 2))
+
+    def measure(folders: list[Path]) -> Row:
+        if not folders:
+            return evaluator.score(unchanged)
+        methods = [load_method(folder)[1] for folder in folders]
+
+        def system(pictures: Tensor, source: str, target: str) -> Tensor:
+            method = next(m for m in methods if {source, target} <= set(m.domains))
+            return system_of(method)(pictures, source, target)
+
+        return evaluator.score(system) | cost(*folders)
+
+    systems = {"unchanged input": []} | runs
+    return [study.row({"system": n, "size": size}, measure, f) for n, f in systems.items()]
+
+
+def painters(study: Study) -> None:
+    """The default CD-GAN beside the paper's. The presets' steps take about equal time."""
+    runs = {
+        f"`{preset}`": [
+            study.train(f"cdgan-{preset}", "cdgan", "painters/train", preset, domains=PAINTERS)
+        ]
+        for preset in ("cpu", "paper-cpu")
+    }
+    study.publish("painters", painter_rows(study, runs, 64), "size")
+    test = study.evaluator("painters", 64, *permutations(PAINTERS, 2)).test
+    first = torch.cat([test[name].values[:3] for name in PAINTERS])
+    for preset, name in (("cpu", "cdgan-painters.jpg"), ("paper-cpu", "cdgan-paper.jpg")):
+        with torch.no_grad():
+            shown = load_method(study.runs / f"cdgan-{preset}")[1].samples(first)
+        study.picture(name, list(shown.values()))
+
+
+def cdgan_claims(study: Study) -> None:
+    """The paper's losses one at a time, at 32 pixels, and six CycleGANs that share one budget."""
+    # At the papers' own rates, runs this short would all still be near their random start.
+    common: Row = {"domains": PAINTERS, "size": 32, "steps": 1200, "lr": 5e-4, "critic_lr": 5e-4}
+    runs = {
+        name: [study.train(f"cdgan-{i}", "cdgan", "painters/train", "paper-cpu", **common | more)]
+        for i, (name, more) in enumerate(CDGAN_ABLATIONS.items())
+    }
+    sixth = common | {"steps": common["steps"] // 6, "blocks": 4}
+    runs["CycleGAN for each pair"] = [
+        study.train(
+            f"cyclegan-{a}-{b}", "cyclegan", "painters/train", "cpu", **sixth | {"domains": (a, b)}
+        )
+        for a, b in combinations(PAINTERS, 2)
+    ]
+    study.publish("cdgan-claims", painter_rows(study, runs, 32), "size")
