@@ -2,15 +2,13 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from imagetrans.errors import ImagetransError
 
-VALUES = {
-    **dict.fromkeys(("1", "+1", "1.0", "true", "yes"), True),
-    **dict.fromkeys(("-1", "−1", "-1.0", "0", "0.0", "false", "no"), False),
-}
+NUMBERS = {1.0: True, -1.0: False, 0.0: False}
+WORDS = {"true": True, "yes": True, "false": False, "no": False}
 NEGATION = "not_"
 FILE_NAME = re.compile(r"\.[A-Za-z]{3,4}$")
 
@@ -27,7 +25,7 @@ def read_attributes(path: Path, domains: Sequence[str]) -> dict[str, list[str]]:
         column = 1 + names.index(attribute)
         members[domain] = []
         for number, cells in rows:
-            value = VALUES.get(cells[column].lower())
+            value = truth(cells[column])
             if value is None:
                 raise ImagetransError(
                     f"{path}:{number}: {attribute} is {cells[column]!r}; write 1, -1 or 0"
@@ -39,53 +37,71 @@ def read_attributes(path: Path, domains: Sequence[str]) -> dict[str, list[str]]:
     return members
 
 
+def truth(cell: str) -> bool | None:
+    """What a cell says, or None if it is not a yes or a no."""
+    try:
+        return NUMBERS.get(float(cell.replace("−", "-")))
+    except ValueError:
+        return WORDS.get(cell.lower())
+
+
 def read_table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The attribute names, and each picture's line number and cells, its file name first."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        mark = separator(lines)
+        table = [(number, cells) for number, cells in records(lines, mark) if cells]
     except UnicodeDecodeError:
-        raise ImagetransError(f"{path}: must be saved as UTF-8") from None
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;"\xa0')]
+        raise ImagetransError(f"{path}: must be text saved as UTF-8, such as CSV") from None
+    except csv.Error as error:
+        raise ImagetransError(f"{path}: stray quotation mark ({error})") from None
     # The header is the line above the first picture: a count or a title may come before it.
-    first = next((i for i, (_, line) in enumerate(lines) if i and is_row(line)), None)
+    first = next((i for i, (_, cells) in enumerate(table) if i and has_values(cells)), None)
     if first is None:
         raise ImagetransError(f"{path}: expected attribute names, then lines like 'a.jpg 1 -1'")
-    header, mark = lines[first - 1][1], separator(lines[first][1])
-    names = split(header, mark)
-    cells, column = split(lines[first][1], mark), 0
+    names, cells, column = table[first - 1][1], table[first][1], 0
     # CelebA has no name over the column of files; spreadsheets have one.
-    if len(names) == len(cells) and (mark or cells[1].lower() in VALUES):
+    titled = len(names) >= len(cells) and (mark or truth(cells[1]) is not None)
+    if titled:
         column = next((i for i, cell in enumerate(cells) if FILE_NAME.search(cell)), 0)
         del names[column]
     rows = []
-    for number, line in lines[first:]:
-        cells = split(line, mark) if mark else line.strip().rsplit(None, len(names))
+    for number, cells in table[first:]:
+        if not mark:
+            cells = lines[number - 1].strip().rsplit(None, len(names))
+        elif titled:
+            cells += [""] * (len(names) + 1 - len(cells))  # a last column may have gaps
         if len(cells) != len(names) + 1:
             raise ImagetransError(
                 f"{path}:{number}: {len(cells) - 1} values for {len(names)} attributes"
             )
+        if not cells[column]:
+            raise ImagetransError(f"{path}:{number}: no file name")
         rows.append((number, [cells.pop(column), *cells]))
     return names, rows
 
 
-def separator(row: str) -> str | None:
-    """The mark between a row's cells, or None for spaces."""
-    for mark in "\t;,|":
-        cells = split(row, mark)
-        if len(cells) > 1 and any(cell.lower() in VALUES for cell in cells[1:]):
-            return mark
+def separator(lines: list[str]) -> str | None:
+    """The mark between the cells of the first picture's line, or None for spaces."""
+    for line in [line for line in lines if line.strip(' \t,;"\xa0')][1:]:
+        for mark in (*"\t;,|", None):
+            if has_values(line.replace('"', "").split(mark)):
+                return mark
     return None
 
 
-def is_row(line: str) -> bool:
-    cells = split(line, separator(line))
-    return len(cells) > 1 and any(cell.lower() in VALUES for cell in cells[1:])
+def has_values(cells: list[str]) -> bool:
+    return any(truth(cell.strip()) is not None for cell in cells[1:])
 
 
-def split(line: str, mark: str | None) -> list[str]:
+def records(lines: list[str], mark: str | None) -> Iterator[tuple[int, list[str]]]:
+    """Each row's last line number, and its cells up to the last that is filled."""
     if mark is None:
-        return line.split()
-    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=mark))]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+        yield from enumerate(map(str.split, lines), 1)
+        return
+    reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True)
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield reader.line_num, cells

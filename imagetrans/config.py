@@ -1,6 +1,5 @@
 """Settings. Every field is a flag of the command. Imports no torch, so that --help is quick."""
 
-import math
 from dataclasses import dataclass, fields
 from typing import Literal, get_args, get_origin
 
@@ -11,6 +10,7 @@ POSITIVE = {
     *("adapt_batch", "adapt_lr", "steps", "adapt_steps", "devices", "nodes", "save_every"),
     "exemplars",
 }
+KINDS: dict[object, str] = {int: "a whole number", float: "a number", bool: "True or False"}
 
 
 def flag(name: str) -> str:
@@ -27,8 +27,12 @@ class Checked:
             if get_origin(field.type) is Literal:
                 choices = get_args(field.type)
                 self.require(field.name, value in choices, " or ".join(map(str, choices)))
-            elif isinstance(value, int | float):
-                self.require(field.name, math.isfinite(value), "finite")
+                continue
+            kinds = get_args(field.type) or (field.type,)  # one type, or it and None
+            fits = isinstance(value, (*kinds, int) if float in kinds else kinds)
+            self.require(field.name, fits, KINDS[kinds[0]])
+            if value is not None:
+                self.require(field.name, abs(value) < 2**63, "finite and below 2**63")
                 self.require(field.name, value > 0 or field.name not in POSITIVE, "above 0")
                 self.require(field.name, value >= 0, "0 or more")
 
@@ -100,6 +104,8 @@ class Training(Checked):
         super().__post_init__()
         self.require("size", self.size >= 16 and self.size % 8 == 0, "a multiple of 8, from 16")
         self.require("size", self.size <= 2048, "at most 2048")
+        for name in ("width", "critic_width"):
+            self.require(name, getattr(self, name) <= 1024, "at most 1024")
         self.require("critic_layers", self.critic_layers >= 3, "3 or more")
         for name in ("average", "beta1", "beta2", "margin"):
             self.require(name, getattr(self, name) < 1, "below 1")

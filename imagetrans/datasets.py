@@ -14,6 +14,7 @@ from torch import Tensor
 
 from imagetrans.attributes import read_attributes
 from imagetrans.errors import ImagetransError
+from imagetrans.files import naming
 from imagetrans.pictures import is_hidden, pictures_under, read_picture
 from imagetrans.tensors import square
 
@@ -59,6 +60,8 @@ def attribute_domains(data: Path, file: Path, chosen: Sequence[str]) -> dict[str
         if not names:
             raise ImagetransError(f"{file}: no picture is in domain {domain!r}")
         domains[domain] = [data / name.replace("\\", "/") for name in names]
+        if not any(path.is_file() for path in domains[domain]):
+            raise ImagetransError(f"{data}: has none of the files in {file}, such as {names[0]}")
     return domains
 
 
@@ -76,7 +79,11 @@ def decode(paths: Sequence[Path], size: int) -> tuple[Tensor, list[Path]]:
             return None
 
     kept = []
-    with tempfile.TemporaryFile() as file, ThreadPoolExecutor(torch.get_num_threads()) as pool:
+    with (
+        naming(tempfile.gettempdir()),
+        tempfile.TemporaryFile() as file,
+        ThreadPoolExecutor(torch.get_num_threads()) as pool,
+    ):
         for path, pixels in zip(paths, pool.map(read, paths), strict=True):
             if pixels is not None:
                 file.write(pixels.numpy().tobytes())

@@ -1,7 +1,18 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Writing files so that a crash never leaves half of one, and a full disk names the file."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+
+@contextmanager
+def naming(place: Path | str) -> Iterator[None]:
+    """A failed write does not say where it went."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(place)) from error
 
 
 def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
@@ -10,13 +21,19 @@ def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
     # Short and hidden: a name of 255 bytes must fit, and no reader may pick the file up.
     partial = path.with_name(f".{path.name[-40:]}.part")
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        with naming(path):
+            with partial.open("wb") as file:
+                file.write(content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def append(path: Path, content: bytes) -> None:
+    """For logs, whose readers pass over a last record that is cut short."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with naming(path), path.open("ab") as file:
+        file.write(content)

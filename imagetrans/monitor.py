@@ -8,11 +8,11 @@ from statistics import fmean
 from typing import Self
 
 import torch
-from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+from imagetrans.curves import Curves
 from imagetrans.datasets import spread
-from imagetrans.files import write_atomically
+from imagetrans.files import append, write_atomically
 from imagetrans.gallery import Figure, grid, write_gallery
 from imagetrans.methods.base import Data, Method
 from imagetrans.pictures import write_picture
@@ -34,7 +34,7 @@ class Monitor:
         )
         self.stats = out / "stats.jsonl"
         self.started = time.monotonic() - self.rewind()
-        self.curves = SummaryWriter(str(out / "tensorboard"), purge_step=step + 1)
+        self.curves = Curves(out / "tensorboard", step)
         self.bar = tqdm(total=run.config.steps, initial=step, unit="step", disable=quiet)
         self.window: dict[str, list[float]] = defaultdict(list)
 
@@ -58,11 +58,9 @@ class Monitor:
             return
         means = {name: fmean(values) for name, values in self.window.items()}
         self.window.clear()
-        for name, value in means.items():
-            self.curves.add_scalar(name, value, self.step)
+        self.curves.add(self.step, means)
         line = {"step": self.step, "seconds": round(time.monotonic() - self.started, 2)} | means
-        with self.stats.open("a") as file:
-            file.write(json.dumps(line) + "\n")
+        append(self.stats, json.dumps(line).encode() + b"\n")
 
     def sample_path(self) -> Path:
         return self.out / "samples" / f"{self.step:07}.png"
@@ -85,4 +83,3 @@ class Monitor:
 
     def __exit__(self, *error: object) -> None:
         self.bar.close()
-        self.curves.close()

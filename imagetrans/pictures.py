@@ -1,6 +1,7 @@
 """The one place where picture files are found, read and written."""
 
 import io
+import logging
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -53,6 +54,8 @@ def pictures_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterat
 def find_pictures(inputs: StrPath | Iterable[StrPath]) -> dict[Path, Path]:
     """Map each picture among some files and folders to its name relative to its input."""
     given = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
+    if not given:
+        raise ImagetransError("give at least one picture or folder")
     found: dict[Path, Path] = {}
     for path in given:
         if path.is_dir():
@@ -61,6 +64,9 @@ def find_pictures(inputs: StrPath | Iterable[StrPath]) -> dict[Path, Path]:
             raise ImagetransError(f"{path}: no such file or folder")
         elif is_picture(path):
             found[path] = Path(path.name)
+        elif len(given) > 1 and not is_hidden(path):
+            # No failure, because a shell's * brings notes along.
+            logging.getLogger("imagetrans").warning("ignored %s: not a picture's suffix", path)
     if not found:
         places = ", ".join(map(str, given))
         raise ImagetransError(f"no pictures in {places} (looked for {' '.join(FORMATS)})")

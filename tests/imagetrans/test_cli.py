@@ -102,6 +102,8 @@ def test_a_bad_picture_is_named_and_the_rest_done(tiny_run, example, tmp_path, c
         (["--size", 50], "--size must be a multiple of 8"),
         (["--steps", 0], "--steps must be above 0"),
         (["--lr", "nan"], "--lr must be finite"),
+        (["--seed", 10**30], "--seed must be finite and below 2**63"),
+        (["--width", 10**5], "--width must be at most 1024"),
         (["--preset", "fast"], "no preset 'fast'; choose from cpu,"),
     ],
 )
@@ -109,6 +111,20 @@ def test_bad_input_gets_one_line(tmp_path, capsys, options, message):
     assert run("train", "cdgan", "--data", "nowhere", "--out", tmp_path, *options) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "rule"),
+    [
+        ("batch", 2.0, "a whole"),
+        ("steps", None, "a whole"),
+        ("lr", "1", "a n"),
+        ("flip", "no", "T"),
+    ],
+)
+def test_a_setting_of_the_wrong_type_is_refused(tmp_path, name, value, rule):
+    with pytest.raises(imagetrans.ImagetransError, match=f"--{name} must be {rule}"):
+        imagetrans.train("cdgan", "nowhere", tmp_path, **{name: value})
 
 
 def test_demo_writes_a_gallery(tmp_path):

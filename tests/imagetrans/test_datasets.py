@@ -31,6 +31,9 @@ def seasons(synthetic, tmp_path):
         TABLE.replace(",", "\t").replace("-1", "0"),
         TABLE.replace("-1", "FALSE").replace("1", "TRUE"),
         "My pictures,,\n,,\n" + TABLE.replace("\n", ",,\n") + ",,\n",
+        TABLE.replace("1", "1.00").replace("-", "−"),
+        TABLE.replace("Male", "Male,Note").replace("1\n", "1,\n") + "\n",
+        TABLE.replace("Male", "Male,Note").replace("-1\n", '-1,"old,\nfaded"\n'),
         TABLE.replace("b c.jpg", '"b c.jpg"').replace("Male", '"Male"'),
     ],
 )
@@ -42,10 +45,14 @@ def test_attribute_files_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("content", "domain", "message"),
     [
-        (CELEBA.encode("utf-16"), "Male", "must be saved as UTF-8"),
+        (CELEBA.encode("utf-16"), "Male", "saved as UTF-8"),
         (CELEBA.encode(), "Bald", "no attribute 'Bald'; found Black_Hair, Male"),
         (CELEBA.encode() + b"e.jpg 1\n", "Male", "a.txt:6: 1 values for 2 attributes"),
         (TABLE.encode() + b"e.jpg,1,maybe\n", "Male", "a.txt:5: Male is 'maybe'"),
+        (TABLE.encode() + b"e.jpg,1,\n", "Male", "a.txt:5: Male is ''"),
+        (TABLE.encode() + b"e.jpg,1,1,1\n", "Male", "a.txt:5: 3 values for 2 attributes"),
+        (TABLE.encode() + b",1,1\n", "Male", "a.txt:5: no file name"),
+        (TABLE.replace("b c", '"b c').encode(), "Male", "stray quotation mark"),
         (b"", "Male", "expected attribute names"),
     ],
 )
@@ -62,6 +69,8 @@ def test_training_from_an_attribute_file(train_tiny, seasons, tmp_path):
         "cdgan", tmp_path / "run", seasons, attributes=tmp_path / "a.csv", domains=domains
     )
     assert Translator(run).domains == domains
+    with pytest.raises(ImagetransError, match="none of the files in .*, such as winter/000.png"):
+        train_tiny("cdgan", run, tmp_path, attributes=tmp_path / "a.csv", domains=domains)
 
 
 def test_training_names_and_skips_bad_files(train_tiny, seasons, tmp_path, caplog):

@@ -90,7 +90,7 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
         read_picture(path)
 
 
-def test_what_counts_as_a_picture(tmp_path):
+def test_what_counts_as_a_picture(tmp_path, caplog):
     wanted = ["A.JPG", "b.jpeg", "c.webp", "d é/e f.TIFF", "g.bmp", "h.heic"]
     junk = [".DS_Store", "._A.JPG", "Thumbs.db", "notes.txt", "__MACOSX/a.jpg", ".cache/a.png"]
     for name in wanted + junk:
@@ -99,5 +99,8 @@ def test_what_counts_as_a_picture(tmp_path):
     (tmp_path / "d é/loop").symlink_to(tmp_path)
     assert [str(name) for name in find_pictures(tmp_path).values()] == wanted
     assert list(find_pictures([tmp_path / "notes.txt", tmp_path / "g.bmp"])) == [tmp_path / "g.bmp"]
+    assert caplog.messages == [f"ignored {tmp_path / 'notes.txt'}: not a picture's suffix"]
+    with pytest.raises(ImagetransError, match="at least one picture"):
+        find_pictures([])
     with pytest.raises(ImagetransError, match="gone.png: no such file"):
         find_pictures(tmp_path / "gone.png")

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import imagetrans
 from imagetrans import ImagetransError, runs, trainer
@@ -129,6 +131,32 @@ def test_a_full_disk_loses_nothing(train_tiny, tiny_run, tmp_path, monkeypatch, 
         with pytest.raises(OSError, match="No space left.*" + tmp_path.name):
             train_tiny("ost", tmp_path, save_every=2)
     assert_same(train_tiny("ost", tmp_path), tiny_run("ost"))
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+@pytest.mark.parametrize("room", [0, 5, 2000])
+def test_a_write_that_the_system_cuts_short_is_named(
+    train_tiny, tiny_run, tmp_path, monkeypatch, room
+):
+    advance, limits = trainer.Trainer.advance, resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def filling(self):
+        if self.step == 2:
+            size = (tmp_path / "stats.jsonl").stat().st_size
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room and size + room, limits[1]))
+        return advance(self)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=tmp_path.name):
+        patch.setattr(trainer.Trainer, "advance", filling)
+        try:
+            train_tiny("ost", tmp_path, save_every=2)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert_same(train_tiny("ost", tmp_path), tiny_run("ost"))
+    lines = [json.loads(line) for line in (tmp_path / "stats.jsonl").read_text().splitlines()]
+    curve = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("critic/real")
+    assert [point.step for point in curve] == [line["step"] for line in lines] == [2, 4]
+    assert curve[1].value == pytest.approx(lines[1]["critic/real"])
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
