@@ -36,7 +36,7 @@ def painter_rows(study: Study, runs: dict[str, list[Path]], size: int) -> list[R
 
         return evaluator.score(system) | cost(*folders)
 
-    systems = {"unchanged input": []} | runs
+    systems: dict[str, list[Path]] = {"unchanged input": [], **runs}
     return [study.row({"system": n, "size": size}, measure, f) for n, f in systems.items()]
 
 
