@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.model.head import Head
+from lasyn.model.head import Head, normal_exp
 from lasyn.model.products import linear
 
 BLOCK = 16
@@ -68,7 +68,7 @@ class StepScores:
             mixes.append(mix if tags is None else mix[rows].masked_fill_(~tags, -math.inf))
         scale = torch.stack(mixes).amax((0, 2))[:, None]
         first, *others = (
-            linear((mix - scale).exp_(), head.exp_b_by_word).mul_(
+            linear(normal_exp(mix - scale), head.exp_b_by_word).mul_(
                 norm.exp_a if rows is None else norm.exp_a.index_select(0, rows)
             )
             for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)

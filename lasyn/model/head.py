@@ -26,6 +26,11 @@ def row_chunks(rows: int, width: int, device: torch.device, least: int = 1) -> I
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
+def normal_exp(x: Tensor) -> Tensor:
+    """exp, in place, with zero for subnormal results. Intel's cores multiply those very slowly."""
+    return F.threshold_(x.exp_(), torch.finfo(x.dtype).tiny, 0)
+
+
 class Normalised(NamedTuple):
     """What one product with the vocabulary gives. Tensors carry no gradient."""
 
@@ -77,7 +82,7 @@ class Head:
     @cached_property
     def exp_b(self) -> Tensor:
         """(Z, V), each row scaled to a maximum of one; carries no gradient."""
-        return (self.b.detach() - self.b_shift[:, None]).exp_().to(self.narrow)
+        return normal_exp(self.b.detach() - self.b_shift[:, None]).to(self.narrow)
 
     @cached_property
     def exp_b_by_word(self) -> Tensor:
