@@ -10,7 +10,14 @@ from torch.nn.utils.rnn import pad_sequence
 
 from lasyn.data.lines import clean
 from lasyn.data.subwords import EOS, PAD, SPACE
-from lasyn.decoding.options import DIVERSITY, PATTERN_BEAM, TAG_FIDELITY, Found, SearchOptions
+from lasyn.decoding.options import (
+    DIVERSITY,
+    PATTERN_BEAM,
+    TAG_FIDELITY,
+    TEMPLATE_PRIOR,
+    Found,
+    SearchOptions,
+)
 from lasyn.decoding.rescoring import rescore
 from lasyn.decoding.steering import Steering
 from lasyn.decoding.templates import parse_templates
@@ -61,6 +68,7 @@ class Translator:
         max_len_a: float = 2.0,
         max_len_b: int = 30,
         tag_fidelity: float = TAG_FIDELITY,
+        template_prior: float = TEMPLATE_PRIOR,
         posteriors: bool = False,
     ) -> list[Translation]:
         """One result for each sentence, in order. A string is one sentence."""
@@ -76,6 +84,7 @@ class Translator:
             max_len_a=max_len_a,
             max_len_b=max_len_b,
             tag_fidelity=tag_fidelity,
+            template_prior=template_prior,
             diversity=diversity,
         )
         steering = Steering([self._network], options, tag_pattern, forbidden, variants)

@@ -9,7 +9,7 @@ size=(--arch lasyn_tiny --max-tokens 2048 --warmup-updates 100 --dropout 0.2)
 train first 2550 "${size[@]}" --lr 5e-3
 last=$work/first/checkpoint_last.pt
 if [[ -n ${SHIPPED:-} ]]; then
-    train second 5100 "${size[@]}" --lr 4e-3 --consistency-weight 2 --finetune-from-model "$last"
+    train second 4080 "${size[@]}" --lr 4e-3 --consistency-weight 2 --finetune-from-model "$last"
     last=$work/second/checkpoint_last.pt
 fi
 finish "$last"

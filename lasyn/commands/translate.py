@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from tyro.conf import Positional
 
 from lasyn.data.lines import Length, common_length, read_lines
-from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY
+from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY, TEMPLATE_PRIOR
 from lasyn.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ class Translate:
     max_len_b: int = 30
     tag_fidelity: float = TAG_FIDELITY
     """Under a control, how much a word pays for bearing a tag that it seldom has."""
+    template_prior: float = TEMPLATE_PRIOR
+    """Under a template, how much a tag pays for being unexpected. The paper has 0."""
     device: str = "cpu"
 
     def run(self) -> None:
@@ -84,8 +86,11 @@ class Translate:
 
         translator = load(self.model, self.device)
         names = ("tag_pattern", "variants", "beam", "nbest", "latent_score", "lenpen")
-        names_too = ("max_len_a", "max_len_b", "tag_fidelity", "forbid_tags", "diversity")
-        settings = {name: getattr(self, name) for name in names + names_too}
+        weights = ("tag_fidelity", "template_prior", "diversity")
+        settings = {
+            name: getattr(self, name)
+            for name in (*names, *weights, "max_len_a", "max_len_b", "forbid_tags")
+        }
         settings["posteriors"] = self.html is not None
         # Bad settings are refused before any input is waited for.
         translator.translate([], tag_templates=[] if self.tag_templates else None, **settings)

@@ -44,6 +44,7 @@ class Proposer:
         self.bias = self.heads[0].output.new_zeros(3, self.size)  # by kind of piece
         self.bias[:, UNK] = -options.unkpen
         self.bias[:, [BOS, PAD, EOS]] = -math.inf
+        self.prior = options.template_prior if control and not control.by_piece else 0.0
         starts = self.network.word_starts
         if starts is not None:
             self.bias[FIRST_PIECE, ~starts] = self.bias[LATER_PIECE, starts] = -math.inf
@@ -154,14 +155,14 @@ class Proposer:
         return score, piece, tag
 
     def _unchosen(self, log_prior: Tensor, tags: Tensor) -> Tensor:
-        """What turns log P(y, z) into log P(y|z), when z is given: (P,)"""
+        """What turns log P(y, z) into log P(y|z) + `prior` × log π(z), when z is given: (P,)"""
         offset = -log_prior.masked_fill(~tags, -math.inf).logsumexp(-1)
         inside = self.network.tagset.ids.get(CONTINUE)
         if inside is not None and self.control and not self.control.by_piece:
             # A template does not say where words end, so that choice is still paid for.
             others = torch.cat([log_prior[:, :inside], log_prior[:, inside + 1 :]], 1)
             offset += others.logsumexp(-1)
-        return offset
+        return (1 - self.prior) * offset
 
     def _given_end(self, scores: StepScores, joint: Tensor) -> tuple[Tensor, Tensor]:
         names = self.network.tagset.names

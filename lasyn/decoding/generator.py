@@ -48,6 +48,7 @@ class Generator:
             **shared,
             latent_score=str(cfg.latent_score),
             tag_fidelity=cfg.tag_fidelity,
+            template_prior=cfg.template_prior,
             diversity=cfg.diversity,
         )
         self.sampling = None

@@ -10,6 +10,7 @@ MAX_VARIANTS = 50
 MAX_BEAM = 10_000
 PATTERN_BEAM = 12
 TAG_FIDELITY = 3.0
+TEMPLATE_PRIOR = 0.3
 DIVERSITY = 0.5
 
 
@@ -27,12 +28,14 @@ class SearchOptions:
     no_repeat_ngram_size: int = 0
     # Under a control: the weight of log q(z|y), so that a word is not passed off as another tag.
     tag_fidelity: float = TAG_FIDELITY
+    template_prior: float = TEMPLATE_PRIOR  # under a template, the weight of log π(z)
     diversity: float = DIVERSITY  # the score that a variant may lose by sharing no n-gram
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam <= MAX_BEAM:
             raise InputError(f"--nbest and --beam must satisfy 1 ≤ nbest ≤ beam ≤ {MAX_BEAM:,}")
-        for name in ("lenpen", "max_len_a", "max_len_b", "tag_fidelity", "diversity"):
+        weights = ("tag_fidelity", "template_prior", "diversity")
+        for name in ("lenpen", "max_len_a", "max_len_b", *weights):
             value, flag = getattr(self, name), "--" + name.replace("_", "-")
             if not math.isfinite(value) or (value < 0 and name != "lenpen"):
                 raise InputError(f"{flag} cannot be {value}")

@@ -35,9 +35,14 @@ def share_by_distance(score: Tensor, distance: Tensor, last: Tensor, beam: int) 
     """
     size = score.size(1)
     score, by_score = score.sort(dim=1, descending=True, stable=True)
-    behind = last.gather(1, by_score) + 2 * score.isinf()
-    span = distance.max() + 1
-    group, by_group = (behind * span + distance.gather(1, by_score)).sort(dim=1, stable=True)
+    span = int(distance.max()) + 1
+    own = (2 * distance + last).gather(1, by_score)
+    best = score.new_full((len(score), 2 * span), -math.inf).scatter_reduce_(1, own, score, "amax")
+    # A distance that a nearer one outscores joins it. With turns of its own, a hypothesis
+    # could lag for ever inside one endless word.
+    joined = best.cummax(1).indices.gather(1, own)
+    behind = ((own | joined) % 2).masked_fill_(score.isinf(), 2)
+    group, by_group = (behind * span + joined // 2).sort(dim=1, stable=True)
     places = torch.arange(size, device=score.device)
     opens = group != group.roll(1, 1)
     rank = places - (places * opens).cummax(1).values

@@ -17,7 +17,7 @@ from lasyn.data.lines import Length, common_length
 from lasyn.data.prepared import Prepared
 from lasyn.data.raw_text import RawText
 from lasyn.decoding.generator import Generator
-from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY
+from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY, TEMPLATE_PRIOR
 from lasyn.errors import InputError
 from lasyn.model.transformer import LasynModel
 from lasyn.training.criterion import flag
@@ -42,6 +42,7 @@ class LasynConfig(TranslationConfig):
     variants: Optional[int] = flag(None, "this many translations with different tag sequences")
     diversity: float = flag(DIVERSITY, "higher gives variants that share fewer words")
     tag_fidelity: float = flag(TAG_FIDELITY, "under a control, the weight of log q(z|y)")
+    template_prior: float = flag(TEMPLATE_PRIOR, "under a template, the weight of the prior")
     update_freq: list[int] = II("optimization.update_freq")
 
 

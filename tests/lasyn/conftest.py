@@ -36,7 +36,7 @@ def data(corpus):
 def checkpoint(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
     flags = "--max-update 600 --total-num-update 600 --lr-scheduler polynomial_decay"
-    flags += " --lr 0.02 --warmup-updates 20 --batch-size 48 --validate-interval 99"
+    flags += " --lr 0.01 --clip-norm 1 --warmup-updates 20 --batch-size 48 --validate-interval 99"
     run(*train_args(data, out, flags + " --label-smoothing 0.05 --max-source-positions 64"))
     return out / "checkpoint_last.pt"
 

@@ -86,10 +86,8 @@ def test_bad_templates_are_refused_before_any_output(model, tmp_path):
 
 
 def test_controls_from_python(translator):
-    assert (
-        translator.translate(SENTENCE, tag_pattern="_* VBZ VBN _*", forbid_tags="VBG")[0].text
-        == PASSIVE
-    )
+    (result,) = translator.translate(SENTENCE, tag_pattern="_* VBZ VBN _*", forbid_tags="VBG")
+    assert result.text == PASSIVE
     (result,) = translator.translate(SENTENCE, variants=4)
     assert len({tuple(each.tags) for each in result.hypotheses}) == 4
     assert [h.score for h in result.hypotheses] == sorted(

@@ -174,8 +174,27 @@ def test_a_narrow_beam_still_meets_a_long_pattern():
 
 def test_the_beam_takes_turns_among_distances():
     score = torch.tensor([[-1.0, -2, -3, -9, -8, -math.inf, -0.5]])
-    distance, last = torch.tensor([[2, 2, 2, 0, 1, 0, 1]]), torch.arange(7)[None] == 6
+    distance, last = torch.tensor([[2, 2, 2, 0, 1, 0, 2]]), torch.arange(7)[None] == 6
     assert share_by_distance(score, distance, last, 7).tolist() == [[3, 4, 0, 1, 2, 6, 5]]
+
+
+def test_a_distance_that_a_nearer_one_outscores_has_no_turn_of_its_own():
+    score, distance = torch.tensor([[-1.0, -2, -3, -30]]), torch.tensor([[1, 1, 1, 5]])
+    assert share_by_distance(score, distance, distance < 0, 3).tolist() == [[0, 1, 2]]
+    assert share_by_distance(score, distance, distance == 1, 3).tolist() == [[0, 1, 2]]
+
+
+@pytest.mark.parametrize("weight", [0, 0.3, 1])
+def test_a_template_scores_by_the_word_given_the_tag_and_some_of_the_prior(weight):
+    network = random_network("paper", 30)
+    tags = [network.tagset.ids[name] for name in "AB"]
+    options = replace(WIDE, max_len_b=2, template_prior=weight)
+    (best, *_), _ = Steering([network], options).follow(SOURCES, [[tags], [tags]])
+    joint = dense_joint([network], SOURCES[0], best.pieces[:-1])  # (T, Z, V)
+    for at, tag in enumerate(tags):
+        row = joint[at, tag]
+        expected = row[best.pieces[at]] - (1 - weight) * row.logsumexp(0)
+        assert best.step_scores[at] == pytest.approx(expected.item())
 
 
 def test_prefixes_and_repeat_blocking():
