@@ -4,7 +4,7 @@ from itertools import combinations, permutations
 from pathlib import Path
 
 import torch
-from image_study import Row, Study, cost
+from image_study import Row, Study, cost, trained
 from torch import Tensor
 
 from imagetrans.evaluation import system_of, unchanged
@@ -19,6 +19,16 @@ CDGAN_ABLATIONS: dict[str, Row] = {
     "+ classification": BARE | {"classification": 0.1},
     "all losses, depth 1": {},
     "all losses, depth 4": {"share": 4},
+    "all losses, classification weight 2": {"classification": 2.0},  # the default's weight
+}
+CHANGES: dict[str, Row] = {
+    "default": {},
+    "`--no-diff-augment`": {"diff_augment": False},
+    "`--average 0`": {"average": 0.0},
+    "`--no-projection`": {"projection": False},
+    "`--no-modulate`": {"modulate": False},
+    "`--resize-conv 0`": {"resize_conv": 0},
+    "`--no-skip`": {"skip": False},
 }
 
 
@@ -48,9 +58,16 @@ def painters(study: Study) -> None:
         ]
         for preset in ("cpu", "paper-cpu")
     }
-    study.publish("painters", painter_rows(study, runs, 64), "size")
-    test = study.evaluator("painters", 64, *permutations(PAINTERS, 2)).test
-    first = torch.cat([test[name].values[:3] for name in PAINTERS])
+    evaluator = study.evaluator("painters", 64, *permutations(PAINTERS, 2))
+    default = trained(runs["`cpu`"][0])
+
+    def halfway(pictures: Tensor, source: str, target: str) -> Tensor:
+        return pictures.lerp(default(pictures, source, target), 0.5)
+
+    rows = painter_rows(study, runs, 64)
+    rows.insert(2, study.row({"system": "`cpu`, `--strength 0.5`"}, evaluator.score, halfway))
+    study.publish("painters", rows, "size")
+    first = torch.cat([evaluator.test[name].values[:3] for name in PAINTERS])
     for preset, name in (("cpu", "cdgan-painters.jpg"), ("paper-cpu", "cdgan-paper.jpg")):
         with torch.no_grad():
             shown = load_method(study.runs / f"cdgan-{preset}")[1].samples(first)
@@ -73,3 +90,13 @@ def cdgan_claims(study: Study) -> None:
         for a, b in combinations(PAINTERS, 2)
     ]
     study.publish("cdgan-claims", painter_rows(study, runs, 32), "size")
+
+
+def cdgan_changes(study: Study) -> None:
+    """The default, without one of our changes at a time, at 32 pixels."""
+    common: Row = {"domains": PAINTERS, "size": 32, "steps": 1200}
+    runs = {
+        name: [study.train(f"cdgan-change-{i}", "cdgan", "painters/train", "cpu", **common | more)]
+        for i, (name, more) in enumerate(CHANGES.items())
+    }
+    study.publish("cdgan-changes", painter_rows(study, runs, 32), "size", "steps", "parameters")

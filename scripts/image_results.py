@@ -10,13 +10,16 @@ import argparse
 from pathlib import Path
 
 from image_digits import digits, ost_claims, other_sources
-from image_painters import cdgan_claims, painters
+from image_painters import cdgan_changes, cdgan_claims, painters
 from image_scenes import monet, scenes
 from image_study import Study
 
 STUDIES = {
     study.__name__.replace("_", "-"): study
-    for study in (digits, other_sources, ost_claims, monet, scenes, painters, cdgan_claims)
+    for study in (
+        *(digits, other_sources, ost_claims, monet, scenes),
+        *(painters, cdgan_claims, cdgan_changes),
+    )
 }
 
 
