@@ -72,8 +72,8 @@ def evaluate(
             obeys = [bool(tags) and automaton.accepts(tags) for group in found for tags in group]
             report["pattern obeyed"] = sum(obeys) / len(obeys)
         if tag_templates:
-            lines = read_templates(tag_templates, known, templates)
-            wanted = [parse_templates(line, known) for line in lines]
+            given = read_templates(tag_templates, known, templates)
+            wanted = [parse_templates(line, known) for line in given]
             if not any(wanted):
                 raise InputError(f"{tag_templates}: holds no template")
             report["template tags followed"] = _followed(wanted, found)

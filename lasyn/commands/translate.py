@@ -1,5 +1,6 @@
 """`lasyn translate`."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY, TEMPLATE_PRIOR
 from lasyn.errors import InputError
 
 if TYPE_CHECKING:
-    from lasyn.translator import Translation
+    from lasyn.translator import Translation, Translator
 
 BUFFER_LINES = 2000  # sorted by length together, and all that is held in memory
 
@@ -58,13 +59,18 @@ class Translate:
     device: str = "cpu"
 
     def run(self) -> None:
+        # Collecting garbage among torch's modules, at import and at exit, costs a second.
+        gc.disable()
         from lasyn.page import write_page
+        from lasyn.translator import load
 
+        gc.freeze()
+        gc.enable()
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         if self.html and not self.html.parent.is_dir():
             raise InputError(f"--html {self.html}: no such folder")
         failed, shown = 0, []
-        for number, result in enumerate(self._results(), 1):
+        for number, result in enumerate(self._results(load(self.model, self.device)), 1):
             if result.error:
                 failed += 1
                 print(f"lasyn: {self._name}:{number}: {result.error}", file=sys.stderr)
@@ -80,11 +86,9 @@ class Translate:
     def _name(self) -> str:
         return "standard input" if self.input == "-" else self.input
 
-    def _results(self) -> Iterator["Translation"]:
+    def _results(self, translator: "Translator") -> Iterator["Translation"]:
         from lasyn.decoding.templates import read_templates
-        from lasyn.translator import load
 
-        translator = load(self.model, self.device)
         names = ("tag_pattern", "variants", "beam", "nbest", "latent_score", "lenpen")
         weights = ("tag_fidelity", "template_prior", "diversity")
         settings = {

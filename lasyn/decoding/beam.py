@@ -14,7 +14,7 @@ from lasyn.decoding.lattice import Lattice
 from lasyn.decoding.moves import Control, Moves
 from lasyn.decoding.options import Found, SearchOptions
 from lasyn.decoding.selection import merge, number_equal, repeats, share_by_distance
-from lasyn.decoding.stepper import Stepper
+from lasyn.decoding.stepper import Stepper, survivors
 from lasyn.model.network import Network
 
 
@@ -112,7 +112,7 @@ def beam_search(
             # Poor hypotheses can satisfy a control early, and must not end the search. Those
             # that could only win by growing longer would be padded with words.
             done &= best < lattice.totals[live, options.nbest - 1]
-        going = (~done & (best > -math.inf)).nonzero()[:, 0]
+        going = survivors(~done & (best > -math.inf))
         if not len(going):
             break
         if len(going) < len(live):

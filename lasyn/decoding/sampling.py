@@ -36,7 +36,8 @@ def sample(
     total = heads[0].output.new_zeros(len(source), 1)
     for step in range(int(most.max()) + 1):
         scores = StepScores(heads, [stepper(history[:, -1:], rows) for stepper in steppers])
-        logits = scores.mass()[0].clamp_min_(heads[0].floor).log_() / sampling.temperature
+        mass = scores.mass()[0].clamp_min_(torch.finfo(total.dtype).tiny)
+        logits = mass.log_() / sampling.temperature
         logits[:, UNK] -= options.unkpen
         logits[:, [BOS, PAD]] = -math.inf
         logits[step < least[live], EOS] = -math.inf

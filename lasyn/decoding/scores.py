@@ -10,20 +10,20 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.model.head import Head, normal_exp
+from lasyn.model.head import Head, cut_exp
 from lasyn.model.products import linear
 
-BLOCK = 16
+BLOCK = 8
 
 
 def leaders(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`values.topk(count)` along rows, looking only inside the blocks with the largest maxima."""
     blocks = values.size(1) // BLOCK
-    if values.is_cuda or blocks < 2 * count:
+    if values.is_cuda or blocks < 4 * count:
         return values.topk(count)
     # Block j holds columns j, j + blocks, ..., so that the maximum vectorises.
     maxima = values[:, : blocks * BLOCK].unflatten(1, (BLOCK, blocks)).amax(1)
-    best = maxima.topk(count, sorted=False).indices
+    _, best = leaders(maxima, count)
     columns = (best[..., None] + torch.arange(BLOCK) * blocks).flatten(1)
     rest = torch.arange(blocks * BLOCK, values.size(1)).expand(len(values), -1)
     columns = torch.cat([columns, rest], 1)
@@ -68,7 +68,7 @@ class StepScores:
             mixes.append(mix if tags is None else mix[rows].masked_fill_(~tags, -math.inf))
         scale = torch.stack(mixes).amax((0, 2))[:, None]
         first, *others = (
-            linear(normal_exp(mix - scale), head.exp_b_by_word).mul_(
+            linear(cut_exp(mix - scale), head.exp_b_by_word).mul_(
                 norm.exp_a if rows is None else norm.exp_a.index_select(0, rows)
             )
             for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)

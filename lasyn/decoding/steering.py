@@ -17,7 +17,7 @@ from lasyn.errors import InputError
 from lasyn.model.network import Network
 
 # Hypotheses times source pieces in one search, which bounds the caches whatever the beam.
-BUDGET = 16_000
+BUDGET = 10_000
 
 
 class Steering:
@@ -92,7 +92,7 @@ class Steering:
     def _run(
         self, source: Tensor, options: SearchOptions, control: Control | None, prefix: Tensor | None
     ) -> list[list[Found]]:
-        size = max(1, BUDGET * (16 if source.is_cuda else 1) // (options.beam * source.size(1)))
+        size = max(1, BUDGET * (25 if source.is_cuda else 1) // (options.beam * source.size(1)))
         size = -(-len(source) // max(1, -(-len(source) // size))) or 1  # parts of equal size
         found = []
         for start in range(0, len(source), size):

@@ -1,52 +1,49 @@
 """The decoder, one position at a time. S sentences with W hypotheses each make R rows."""
 
-import torch
-import torch.nn.functional as F
+from itertools import count
+
 from torch import Tensor
 
+from lasyn.decoding.caches import CopiedCache, SharedCache, keep_rows
 from lasyn.model.body import Body
 
-FIRST_CAPACITY = 32  # positions; length limits are far above the usual length
+WIDEST_SHARED = 12  # past this beam, copying keys is cheaper than masking them
 
 
 class Stepper:
     def __init__(self, body: Body, source: Tensor, beam: int) -> None:
-        self.body = body
+        self.body, self.position = body, 0
         encoded = body.encode(source)
         # The hypotheses of a sentence share its source keys.
         self.source_keys, self.source_mask = body.source_keys(encoded), encoded.mask
-        config = body.config
-        heads = config.decoder_heads
-        self.slot = (config.decoder_layers, 2, heads, config.dim // heads)
-        size = FIRST_CAPACITY * len(source) * beam * config.decoder_layers * 2 * config.dim
-        # Reordering copies from one buffer into the other.
-        self.buffers = [encoded.states.new_empty(size) for _ in range(2)]
-        self.cache = encoded.states.new_empty(0, len(source), *self.slot)  # (t, R, layer, k|v, ...)
+        sizes = encoded.states, beam, body.config.decoder_layers, body.config.decoder_heads
+        self.cache = SharedCache(*sizes) if beam <= WIDEST_SHARED else CopiedCache(*sizes)
 
     def keep_sentences(self, kept: Tensor) -> None:
         self.source_mask = self.source_mask[kept]
+        self.cache.keep_sentences(kept)
         for name, pair in self.source_keys.items():
-            self.source_keys[name] = tuple(each[kept] for each in pair)
+            self.source_keys[name] = tuple(keep_rows(each, kept) for each in pair)
 
     def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
         """Extend the last step's rows `parents` (R,) by `tokens` (S, W); give states (R, d)."""
-        body, done, rows = self.body, len(self.cache), len(parents)
-        shape = torch.Size((done + 1, rows, *self.slot))
-        self.buffers.reverse()
-        if shape.numel() > len(self.buffers[0]):
-            self.buffers[0] = self.cache.new_empty(2 * shape.numel())
-        cache = self.buffers[0][: shape.numel()].view(shape)
-        torch.index_select(self.cache, 1, parents, out=cache[:done])
-        self.cache = cache
-        layers = iter(cache.unbind(2))
+        body, layers = self.body, count()
+        self.position += 1
+        self.cache.advance(parents.view_as(tokens))
 
         def attend_self(x: Tensor, name: str) -> Tensor:
-            layer = next(layers)  # (t, R, 2, H, d/H)
-            projected = body.project_flat(x, name, "qkv").view(rows, 3, *self.slot[2:])
-            layer[done] = projected[:, 1:]
-            keys, values = layer.permute(2, 1, 3, 0, 4)  # (R, H, t, d/H) each
-            mixed = F.scaled_dot_product_attention(projected[:, 0, :, None], keys, values)
+            projected = body.project_flat(x, name, "qkv")
+            split = projected.unflatten(2, (3, body.config.decoder_heads, -1))
+            mixed = self.cache.attend(next(layers), split)
             return body.linear(mixed.reshape(x.shape), f"{name}.out_proj")
 
-        x = body.embed("decoder", tokens, tokens.new_tensor(done + 1))
+        x = body.embed("decoder", tokens, tokens.new_tensor(self.position))
         return body.decoder_layers(x, attend_self, self.source_keys, self.source_mask).flatten(0, 1)
+
+
+def survivors(going: Tensor) -> Tensor:
+    """Indices where `going` is true, in the order that moves the fewest: the last fill the gaps."""
+    found = going.nonzero()[:, 0]
+    kept, stays = found.clone(), going[: len(found)]
+    kept[stays], kept[~stays] = found[found < len(found)], found[found >= len(found)]
+    return kept

@@ -26,9 +26,14 @@ def row_chunks(rows: int, width: int, device: torch.device, least: int = 1) -> I
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
-def normal_exp(x: Tensor) -> Tensor:
-    """exp, in place, with zero for subnormal results. Intel's cores multiply those very slowly."""
-    return F.threshold_(x.exp_(), torch.finfo(x.dtype).tiny, 0)
+def cutoff(dtype: torch.dtype) -> float:
+    """Smaller factors give subnormal products, which Intel's cores compute very slowly."""
+    return torch.finfo(dtype).tiny ** 0.7
+
+
+def cut_exp(x: Tensor) -> Tensor:
+    """exp, in place, with zero for results below the cutoff."""
+    return torch.threshold_(x.exp_(), cutoff(x.dtype), 0)
 
 
 class Normalised(NamedTuple):
@@ -60,7 +65,7 @@ class Head:
             self.b = self.b + self.table
         self.b_shift = self.b.detach().amax(1)  # (Z,)
         # Below this, a sum of exponentials may have lost terms that matter.
-        self.floor = torch.finfo(self.dtype).tiny / torch.finfo(self.dtype).eps ** 2
+        self.floor = cutoff(self.dtype) * sum(self.b.shape) / torch.finfo(self.dtype).eps
 
     @classmethod
     def from_weights(cls, weights: Mapping[str, Tensor], bfloat16: bool = False) -> "Head":
@@ -82,7 +87,7 @@ class Head:
     @cached_property
     def exp_b(self) -> Tensor:
         """(Z, V), each row scaled to a maximum of one; carries no gradient."""
-        return normal_exp(self.b.detach() - self.b_shift[:, None]).to(self.narrow)
+        return cut_exp(self.b.detach() - self.b_shift[:, None]).to(self.narrow)
 
     @cached_property
     def exp_b_by_word(self) -> Tensor:
@@ -112,7 +117,7 @@ class Head:
         shift = a.amax(1, keepdim=True)
         exp_a = a.sub_(shift).exp2_()
         shift = shift.to(self.dtype) / LOG2_E
-        s = linear(exp_a, self.exp_b).to(self.dtype)
+        s = linear(exp_a, self.exp_b_by_word.T).to(self.dtype)
         log_s = s.log() + shift + self.b_shift
         unsafe = (s.amin(1) < self.floor).nonzero()[:, 0]
         for part in row_chunks(len(unsafe), self.b.numel(), h.device):

@@ -30,6 +30,6 @@ def test_a_counted_pattern_grows_no_endless_word(shipped):
         assert max(map(len, words)) < 15
 
 
-def test_the_head_multiplies_no_subnormal_weights(shipped):
+def test_the_heads_weights_give_no_subnormal_products(shipped):
     exp_b = shipped._network.head.exp_b
-    assert exp_b[exp_b > 0].min() >= torch.finfo(exp_b.dtype).tiny
+    assert exp_b[exp_b > 0].min() * 1e-11 >= torch.finfo(exp_b.dtype).tiny

@@ -16,6 +16,7 @@ from lasyn.decoding.sampling import sample
 from lasyn.decoding.scores import leaders
 from lasyn.decoding.selection import share_by_distance
 from lasyn.decoding.steering import Steering
+from lasyn.decoding.stepper import WIDEST_SHARED
 from lasyn.decoding.variants import pick_variants
 from lasyn.errors import InputError
 from toys import dense_joint, enumerate_all, random_network
@@ -120,11 +121,12 @@ def test_pruning_loses_nothing_in_a_large_vocabulary(mode, scale):
 
 @pytest.mark.parametrize("mode", ["joint", "marginal", "gold"])
 @pytest.mark.parametrize("variant", ["tied", "paper"])
-def test_rescoring_an_output_gives_its_search_score(mode, variant):
+@pytest.mark.parametrize("beam", [4, WIDEST_SHARED + 1])
+def test_rescoring_an_output_gives_its_search_score(mode, variant, beam):
     networks = [random_network(variant, 40, seed) for seed in (1, 2)]
     # Long enough to outgrow the first key-value cache.
     options = SearchOptions(
-        beam=4, nbest=4, latent_score=mode, lenpen=0.6, min_len=40, max_len_b=45
+        beam=beam, nbest=4, latent_score=mode, lenpen=0.6, min_len=40, max_len_b=45
     )
     steering = Steering(networks, options)
     lists = (
@@ -139,6 +141,17 @@ def test_rescoring_an_output_gives_its_search_score(mode, variant):
             )
             assert again.step_scores == pytest.approx(each.step_scores, abs=1e-9)
             assert (again.score, again.tags) == (pytest.approx(each.score, abs=1e-9), each.tags)
+
+
+@pytest.mark.parametrize("beam", [3, WIDEST_SHARED + 1])
+def test_sentences_that_leave_a_batch_early_do_not_change_the_others(beam):
+    networks, options = [random_network(pieces=40)], SearchOptions(beam, 2, match_source_len=True)
+    sources = [torch.tensor([*range(4 + n, 4 + 2 * n), EOS]) for n in (2, 9, 1, 5, 9, 2, 7)]
+    batch = torch.nn.utils.rnn.pad_sequence(sources, True, PAD)
+    for source, together in zip(sources, beam_search(networks, batch, options), strict=True):
+        (alone,) = beam_search(networks, source[None], options)
+        assert [each.pieces for each in together] == [each.pieces for each in alone]
+        assert [each.score for each in together] == pytest.approx([each.score for each in alone])
 
 
 def test_fidelity_adds_the_log_posterior_of_each_tag():

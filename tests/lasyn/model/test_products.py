@@ -6,7 +6,8 @@ from lasyn.model.products import LARGE, linear
 
 
 @pytest.mark.parametrize("with_bias", [False, True])
-def test_large_products_equal_torchs_also_from_views(with_bias):
+def test_large_products_equal_torchs_also_from_views(with_bias, monkeypatch):
+    monkeypatch.setattr("lasyn.model.products.ONEDNN", torch.backends.mkldnn.is_available())
     x, weight = torch.randn(9, 40, 256)[..., ::2], torch.randn(128, 300).T
     bias = torch.randn(300) if with_bias else None
     assert x.numel() * len(weight) >= LARGE
