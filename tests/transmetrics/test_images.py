@@ -18,7 +18,7 @@ def test_kid_intervals_cover_the_truth():
     # For N(m, I) against N(0, I), a large sample stands in for the truth.
     truth = float(poly_mmd(torch.randn(2000, 8) + 0.7, torch.randn(2000, 8)))
     estimates = [kid([(torch.randn(60, 8) + 0.7, torch.randn(90, 8))]) for _ in range(60)]
-    assert 48 <= sum(e.low <= truth <= e.high for e in estimates)
+    assert sum(e.low <= truth <= e.high for e in estimates) >= 48
     assert sum(e.low > 0 for e in estimates) >= 55
 
 
