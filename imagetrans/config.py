@@ -55,8 +55,6 @@ class Runtime(Checked):
     nodes: int = 1
     """Machines, when started by torchrun."""
     precision: Literal["32", "bf16"] = "32"
-    compile: bool = False
-    """Compile the step with torch.compile."""
     quiet: bool = False
     """Show no progress bar."""
 

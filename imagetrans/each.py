@@ -100,8 +100,8 @@ def adapt_each(
 ) -> Outcome:
     """Adapt to each picture alone, and write its translation as a PNG of the same stem."""
     runtime, settings = split_runtime(settings)
-    if runtime.devices * runtime.nodes > 1 or runtime.compile or runtime.precision != "32":
-        raise ImagetransError("--each runs in one process, in 32 bits, without --compile")
+    if runtime.devices * runtime.nodes > 1 or runtime.precision != "32":
+        raise ImagetransError("--each runs in one process, in 32 bits")
     first = PhaseOne(Path(run), settings)
     plan = plan_outputs(find_pictures(images), Path(out), ".png")
     outcome, examples = Outcome(), {}

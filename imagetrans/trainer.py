@@ -56,7 +56,6 @@ class Trainer:
         seed_step(self.config.seed, 0, stream=1)
         method.prepare(data)
         self.exported = copy.deepcopy(method) if self.config.average else method
-        self.forward = torch.compile(method) if runtime.compile else method
         bf16 = runtime.precision == "bf16"
         self.optimiser = Optimiser(method, dict(method.named_parameters()), bf16)
         self.pairs = list(self.exported.parameters()), list(method.parameters())
@@ -72,7 +71,7 @@ class Trainer:
         if world > 1:
             seed_step(self.config.seed, self.step, stream=2 + fabric.global_rank)
         with fabric.autocast():
-            losses = self.forward(torch.tensor(self.step, device=fabric.device), *batch)
+            losses = self.method(torch.tensor(self.step, device=fabric.device), *batch)
         terms = flatten(losses)
         values = dict(zip(terms, self.mean(torch.stack([*terms.values()])).tolist(), strict=True))
         for name, value in values.items():

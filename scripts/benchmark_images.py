@@ -40,7 +40,7 @@ def repeated(work: Work, times: int) -> Work:
     return lambda: [work() for _ in range(times)]
 
 
-def step_row(label: str, rounds: int, compile: bool) -> Row:
+def step_row(label: str, rounds: int) -> Row:
     method, preset, second = STEPS[label]
     config = preset_config(method, preset)
     if method == "ost":
@@ -51,11 +51,11 @@ def step_row(label: str, rounds: int, compile: bool) -> Row:
     run = Run(method, config, domains, "", "", AdaptConfig() if second else None, 1)
     shape = (32, 3, config.load_size, config.load_size)
     data = [torch.randint(256, shape, dtype=torch.uint8) for _ in range(len(domains) + second)]
-    ours = Trainer(run.build(), data, Runtime(device="cpu", compile=compile)).advance
+    ours = Trainer(run.build(), data, Runtime(device="cpu")).advance
     plain = PlainLoop(run.build(), data).advance
-    ours(), plain()  # compiling, and the optimisers' state, are not part of a step
+    ours(), plain()  # making the optimisers' state is not part of a step
     pair = [repeated(work, REPEATS) for work in (ours, plain)]
-    return compare(label + ", `--compile`" * compile, "plain loop", pair, rounds)
+    return compare(f"{label}, {REPEATS} times", "plain loop", pair, rounds)
 
 
 def each_row(folder: Path, preset: str, rounds: int, steps: int | None = None) -> Row:
@@ -101,15 +101,14 @@ def translate_rows(folder: Path, rounds: int) -> list[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["steps", "compiled", "each", "translate"]
+    parts = ["steps", "each", "translate"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rounds", type=int, default=9, help="a third as many for slow rows")
-    parser.add_argument("--page", type=Path, help="the page whose `images` table to replace")
+    parser.add_argument("--page", type=Path, help="the page whose `image-speed` table to replace")
     args = parser.parse_args()
     rows, few = [], max(1, args.rounds // 3)
-    for part in ("steps", "compiled"):
-        if part in args.only:
-            rows += [step_row(label, args.rounds, part == "compiled") for label in STEPS]
+    if "steps" in args.only:
+        rows += [step_row(label, args.rounds) for label in STEPS]
     with tempfile.TemporaryDirectory() as name:
         write_synthetic(folder := Path(name), train=100, test=0)
         if "each" in args.only:
@@ -119,7 +118,7 @@ def main() -> None:
             rows += translate_rows(folder, few)
     print(table := markdown_table(rows))
     if args.page:
-        replace_table(args.page, "images", table)
+        replace_table(args.page, "image-speed", table)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import imagetrans
 from imagetrans.cli import main
 from imagetrans.presets import PRESETS
 
-RUNTIME = "stop-after save-every device devices nodes precision compile quiet"
+RUNTIME = "stop-after save-every device devices nodes precision quiet"
 TRAIN = f"""data out preset domains attributes {RUNTIME} size steps seed batch lr critic-lr muon
 beta1 beta2 decay average width critic-width critic-layers critic-norm diff-augment margin flip
 rotate shift native"""
