@@ -1,9 +1,11 @@
 import shutil
 
 import pytest
+import torch
 
 from imagetrans import ImagetransError, Translator
 from imagetrans.attributes import read_attributes
+from imagetrans.runs import load_tensors
 
 CELEBA = "3\nBlack_Hair Male \na.jpg  1 -1\nb c.jpg -1  1\nd.jpg  1  1\n"
 TABLE = "image_id,Black_Hair,Male\na.jpg,1,-1\nb c.jpg,-1,1\nd.jpg,1,1\n"
@@ -78,9 +80,8 @@ def test_training_names_and_skips_bad_files(train_tiny, seasons, tmp_path, caplo
     (seasons / "winter/empty.jpg").touch()
     dirty = train_tiny("cdgan", tmp_path / "dirty", seasons)
     assert "empty.jpg" in caplog.text
-    assert (clean / "model.safetensors").stat().st_size == (
-        dirty / "model.safetensors"
-    ).stat().st_size
+    models = [load_tensors(run / "model.safetensors") for run in (clean, dirty)]
+    torch.testing.assert_close(*models, atol=0, rtol=0)
     train_tiny("cdgan", clean, seasons)  # the same pictures, or this would be refused
 
 
