@@ -29,7 +29,6 @@ OST_ABLATIONS: dict[str, Row] = {
     "no selective backpropagation": {"shared": "all"},
     "shared layers frozen": {"shared": "frozen"},
     "two-way cycle": {"cycle": "two-way"},
-    "OST, full, 500 steps": {"steps": 500},
 }
 
 
