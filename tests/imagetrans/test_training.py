@@ -183,7 +183,7 @@ def test_killed_at_twenty_random_moments(train_tiny, tiny_run, example, tmp_path
 
     chance, whole, out = random.Random(0), work(tmp_path / "whole"), tmp_path / "run"
     for _ in range(20):
-        calls = chance.randrange(16)
+        calls = chance.randrange(40)
         if (child := os.fork()) == 0:
             try:
                 torch.set_num_threads(1)
