@@ -18,7 +18,11 @@ LARGE: dict[str, Any] = {
     "critic_lr": 3e-4,
 }
 
-CDGAN_PAPER = CDGANConfig(lr=1e-4, critic_lr=1e-4, critic_layers=6, steps=200_000)
+# After instance norm, every picture has nearly the same mean features, and the domain classifier
+# on top of them learns nothing.
+CDGAN_PAPER = CDGANConfig(
+    lr=1e-4, critic_lr=1e-4, critic_layers=6, critic_norm=False, steps=200_000
+)
 CDGAN_CPU = CDGANConfig(
     **SMALL,
     steps=7000,
