@@ -19,7 +19,8 @@ def shipped():
 
 def test_a_pattern_that_spells_out_the_free_tags_gives_the_free_words(shipped):
     for free in shipped.translate(SOURCES):
-        (steered,) = shipped.translate(free.source, tag_pattern=" ".join(free.hypotheses[0].tags))
+        pattern = " ".join(free.hypotheses[0].tags)
+        (steered,) = shipped.translate(free.source, tag_pattern=pattern, tag_fidelity=0)
         assert steered.text == free.text
 
 
