@@ -91,7 +91,9 @@ def beam_search(
             ahead, chosen = _choose_freely(total, room, options.beam)
         else:
             ahead = _follow(moves, beam, found, total, room, options)
-            chosen = _choose_steered(moves, control, beam, found, ahead, options.beam)
+            chosen = _choose_steered(
+                moves, control, beam, found, ahead, propose.stops, options.beam
+            )
         lattice.finish(live, ahead.total[..., -1], found.tag[..., -1])
 
         total, piece, tag, state, words = (
@@ -148,13 +150,21 @@ def _follow(
 
 
 def _choose_steered(
-    moves: Moves, control: Control, beam: Beam, found: Candidates, step: Step, size: int
+    moves: Moves,
+    control: Control,
+    beam: Beam,
+    found: Candidates,
+    step: Step,
+    stops: Tensor,
+    size: int,
 ) -> Tensor:
     total, state = step.total[..., :-1], step.state[..., :-1]
     size = min(size, total[0].numel())
     if control.given:
         return total.flatten(1).topk(size).indices
-    # Whatever follows the point where the model would stop is only there for the pattern.
-    tacked_on = (found.wants_end & (moves.distance[beam.state] > 0))[..., None].expand_as(total)
-    distance = moves.distance[state].flatten(1)
-    return share_by_distance(total.flatten(1), distance, tacked_on.flatten(1), size)
+    # Whatever follows the point where the model would stop is only there for the pattern,
+    # unless all that the pattern still asks for is the full stop.
+    distance = moves.distance[state]
+    closes = torch.isin(found.tag[..., :-1], stops) & (distance == 0)
+    tacked_on = (found.wants_end & (moves.distance[beam.state] > 0))[..., None] & ~closes
+    return share_by_distance(total.flatten(1), distance.flatten(1), tacked_on.flatten(1), size)

@@ -49,7 +49,8 @@ class Proposer:
         if starts is not None:
             self.bias[FIRST_PIECE, ~starts] = self.bias[LATER_PIECE, starts] = -math.inf
         self.factor = self.bias.exp()
-        self.stops = [z for z, name in enumerate(self.network.tagset.names) if name in FULL_STOPS]
+        stops = [z for z, name in enumerate(self.network.tagset.names) if name in FULL_STOPS]
+        self.stops = self.bias.new_tensor(stops, dtype=torch.long)
 
     def __call__(
         self,

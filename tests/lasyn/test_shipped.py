@@ -20,7 +20,7 @@ def shipped():
 def test_a_pattern_that_spells_out_the_free_tags_gives_the_free_words(shipped):
     for free in shipped.translate(SOURCES):
         pattern = " ".join(free.hypotheses[0].tags)
-        (steered,) = shipped.translate(free.source, tag_pattern=pattern, tag_fidelity=0)
+        (steered,) = shipped.translate(free.source, tag_pattern=pattern)
         assert steered.text == free.text
 
 
