@@ -14,6 +14,7 @@ import torch
 from fairseq import checkpoint_utils, utils
 from fairseq.data import data_utils
 from fairseq.distributed import utils as distributed_utils
+from fairseq.search import DiverseBeamSearch
 from fairseq.trainer import Trainer
 
 from lasyn.checkpoints import allow_fairseq_types, reading
@@ -106,6 +107,16 @@ def _load_unchanged(
     return original(trainer, path, reset_optimizer, *args, **kw)
 
 
+def _diverse_step(
+    search: Any, original: Any, step: int, lprobs: Any, scores: Any, tokens: Any, ids: torch.Tensor
+) -> Any:
+    """Diverse beam search takes the sentences' numbers in the corpus for rows of the batch."""
+    if not step:
+        search.first_ids = ids
+    rows = (ids[:, None] == search.first_ids).nonzero()[:, 1]
+    return original(search, step, lprobs, scores, tokens, rows)
+
+
 def _read_batches(path: str, size: int) -> Iterator[list[str]]:
     """fairseq-interactive ends a line at a lone CR, and keeps a BOM."""
     lines = read_lines(path)
@@ -125,6 +136,7 @@ def _report(kind: type[BaseException], error: BaseException, trace: TracebackTyp
 
 allow_fairseq_types()
 Trainer.load_checkpoint = partialmethod(_load_unchanged, Trainer.load_checkpoint)
+DiverseBeamSearch.step = partialmethod(_diverse_step, DiverseBeamSearch.step)
 if "fairseq_cli" in sys.modules:
     sys.excepthook = _report
 for _module in map(sys.modules.get, ("fairseq_cli.interactive", "__main__")):

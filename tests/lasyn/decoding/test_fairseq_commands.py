@@ -72,6 +72,13 @@ def recovered(done, corpus):
     return sum(found == [line] for found, line in zip(texts(done), references, strict=True))
 
 
+def test_fairseqs_diverse_beam_search_does_not_depend_on_batches(generate):
+    flags = ["--task", "translation", "--beam", "4", "--nbest", "4", "--diverse-beam-groups", "2"]
+    whole, parts = (texts(generate(*flags, "--batch-size", size)) for size in ("12", "4"))
+    assert len(whole) == 12
+    assert parts == whole
+
+
 def test_gold_tags_recover_the_reference(generate, corpus):
     done = generate("--latent-score", "gold", "--print-alignment")
     assert recovered(generate(), corpus) < 10 <= recovered(done, corpus)
