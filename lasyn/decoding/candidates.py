@@ -14,7 +14,7 @@ from lasyn.data.subwords import BOS, EOS, PAD, UNK
 from lasyn.decoding.automaton import DEAD
 from lasyn.decoding.moves import FIRST_PIECE, LATER_PIECE, Control, Moves
 from lasyn.decoding.options import SearchOptions
-from lasyn.decoding.scores import StepScores, leaders
+from lasyn.decoding.scores import StepScores, leaders, log_sum
 from lasyn.model.head import row_chunks
 from lasyn.model.network import Network
 from lasyn.model.tagset import CONTINUE, END
@@ -126,9 +126,9 @@ class Proposer:
         """A score and a best tag for each candidate: (P, C, Z) -> (P, C) each"""
         allowed = joint if tags is None else joint.masked_fill(~tags, -math.inf)
         best, tag = allowed.max(-1)
-        score = best if self.options.latent_score == "joint" else allowed.logsumexp(-1)
+        score = best if self.options.latent_score == "joint" else log_sum(allowed, best)
         if self.fidelity and tags is not None:
-            score = score + self.fidelity * (score - joint.logsumexp(-1))
+            score = score + self.fidelity * (score - log_sum(joint, joint.amax(-1)))
         return score, tag
 
     def _best(self, mass: Tensor, scale: Tensor, exact: Exact) -> tuple[Tensor, Tensor, Tensor]:
@@ -147,7 +147,7 @@ class Proposer:
                 values, tags = exact(some, pieces)
                 score[some], order = values.topk(self.kept)
                 piece[some], tag[some] = pieces.gather(1, order), tags.gather(1, order)
-                ceiling = bound[:, -1].clamp_min(self.heads[0].floor).log() + scale[some, 0]
+                ceiling = bound.amin(1).clamp_min(self.heads[0].floor).log() + scale[some, 0]
                 unproved.append(some[score[some, -1] < ceiling - 1e-5])
             # The fidelity term leaves the bound too loose to be worth proving.
             if count == self.size or self.fidelity:

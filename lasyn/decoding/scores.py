@@ -10,31 +10,45 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.model.head import Head, cut_exp
+from lasyn.model.head import Head, cut_exp, row_chunks
 from lasyn.model.products import linear
 
 BLOCK = 8
 
 
 def leaders(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`values.topk(count)` along rows, looking only inside the blocks with the largest maxima."""
+    """Each row's `count` largest, in any order, sought in the blocks with the largest maxima."""
     blocks = values.size(1) // BLOCK
     if values.is_cuda or blocks < 4 * count:
-        return values.topk(count)
+        return values.topk(count, sorted=False)
     # Block j holds columns j, j + blocks, ..., so that the maximum vectorises.
     maxima = values[:, : blocks * BLOCK].unflatten(1, (BLOCK, blocks)).amax(1)
     _, best = leaders(maxima, count)
     columns = (best[..., None] + torch.arange(BLOCK) * blocks).flatten(1)
     rest = torch.arange(blocks * BLOCK, values.size(1)).expand(len(values), -1)
     columns = torch.cat([columns, rest], 1)
-    top, places = values.gather(1, columns).topk(count)
+    top, places = values.gather(1, columns).topk(count, sorted=False)
     return top, columns.gather(1, places)
+
+
+def log_sum(x: Tensor, largest: Tensor) -> Tensor:
+    """`x.logsumexp(-1)`, given x's finite maxima, without exp's slow path for tiny results."""
+    return (x - largest[..., None]).clamp_min_(-70).exp_().sum(-1).log_().add_(largest)
 
 
 def log_mean(log_probabilities: list[Tensor]) -> Tensor:
     if len(log_probabilities) == 1:
         return log_probabilities[0]
     return torch.stack(log_probabilities).logsumexp(0) - math.log(len(log_probabilities))
+
+
+def _times_rows(x: Tensor, factors: Tensor, rows: Tensor | None) -> Tensor:
+    """`x * factors[rows]`, in place. Gathered in parts, the factors stay in a CPU's cache."""
+    if rows is None:
+        return x.mul_(factors)
+    for part in row_chunks(len(rows), 8 * x.size(1), x.device):
+        x[part].mul_(factors.index_select(0, rows[part]))
+    return x
 
 
 class StepScores:
@@ -51,7 +65,7 @@ class StepScores:
         return log_mean(
             [
                 F.embedding(pieces, head.b_by_word)
-                .add_((F.embedding(pieces, head.output) * h[rows, None]).sum(-1, keepdim=True))
+                .add_(F.embedding(pieces, head.output).mul_(h[rows, None]).sum(-1, keepdim=True))
                 .add_(weights[rows, None])
                 for head, h, weights in zip(self.heads, self.states, self.weights, strict=True)
             ]
@@ -68,9 +82,7 @@ class StepScores:
             mixes.append(mix if tags is None else mix[rows].masked_fill_(~tags, -math.inf))
         scale = torch.stack(mixes).amax((0, 2))[:, None]
         first, *others = (
-            linear(cut_exp(mix - scale), head.exp_b_by_word).mul_(
-                norm.exp_a if rows is None else norm.exp_a.index_select(0, rows)
-            )
+            _times_rows(linear(cut_exp(mix - scale), head.exp_b_by_word), norm.exp_a, rows)
             for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)
         )
         return sum(others, first), scale

@@ -238,8 +238,10 @@ def test_samples_follow_the_marginal(sampling, kept):
 
 @given(st.integers(20, 900), st.integers(1, 12))
 def test_leaders_equals_topk(size, count):
-    values = torch.rand(5, size, dtype=torch.float64)
-    torch.testing.assert_close(leaders(values, count), tuple(values.topk(count)))
+    values = torch.randn(5, size)
+    top, columns = leaders(values, count)
+    assert top.sort(descending=True).values.equal(values.topk(count).values)
+    assert values.gather(1, columns).equal(top)
 
 
 def test_an_ensemble_must_share_its_tags():
