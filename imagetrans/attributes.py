@@ -11,6 +11,7 @@ NUMBERS = {1.0: True, -1.0: False, 0.0: False}
 WORDS = {"true": True, "yes": True, "false": False, "no": False}
 NEGATION = "not_"
 FILE_NAME = re.compile(r"\.[A-Za-z]{3,4}$")
+FILE_TITLE = re.compile(r"^$|file|image|img|picture|photo|path|name|^id$", re.IGNORECASE)
 
 
 def read_attributes(path: Path, domains: Sequence[str]) -> dict[str, list[str]]:
@@ -64,7 +65,15 @@ def read_table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     titled = len(names) >= len(cells) and (mark or truth(cells[1]) is not None)
     if titled:
         column = next((i for i, cell in enumerate(cells) if FILE_NAME.search(cell)), 0)
-        del names[column]
+        header, row = (lines[table[i][0] - 1] for i in (first - 1, first))
+        title = names.pop(column)
+        # With a blank last column, an unnamed column of files would shift every attribute.
+        wider = mark and row.endswith(mark) and row.count(mark) == header.count(mark) + 1
+        if wider and not FILE_TITLE.search(title):
+            raise ImagetransError(
+                f"{path}:{table[first][0]}: one cell more than the header; "
+                "name the column of files 'file'"
+            )
     rows = []
     for number, cells in table[first:]:
         if not mark:

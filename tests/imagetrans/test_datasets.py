@@ -33,6 +33,7 @@ def seasons(synthetic, tmp_path):
         TABLE.replace(",", "\t").replace("-1", "0"),
         TABLE.replace("-1", "FALSE").replace("1", "TRUE"),
         "My pictures,,\n,,\n" + TABLE.replace("\n", ",,\n") + ",,\n",
+        TABLE.replace("1\n", "1,\n"),
         TABLE.replace("1", "1.00").replace("-", "−"),
         TABLE.replace("Male", "Male,Note").replace("1\n", "1,\n") + "\n",
         TABLE.replace("Male", "Male,Note").replace("-1\n", '-1,"old,\nfaded"\n'),
@@ -55,6 +56,7 @@ def test_attribute_files_as_people_save_them(tmp_path, text):
         (TABLE.encode() + b"e.jpg,1,1,1\n", "Male", "a.txt:5: 3 values for 2 attributes"),
         (TABLE.encode() + b",1,1\n", "Male", "a.txt:5: no file name"),
         (TABLE.replace("b c", '"b c').encode(), "Male", "stray quotation mark"),
+        (b"Bald,Black_Hair,Male,Note\na.jpg,1,-1,1,\n", "Male", "a.txt:2: one cell more"),
         (b"", "Male", "expected attribute names"),
     ],
 )
