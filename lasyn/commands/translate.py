@@ -89,12 +89,10 @@ class Translate:
     def _results(self, translator: "Translator") -> Iterator["Translation"]:
         from lasyn.decoding.templates import read_templates
 
-        names = ("tag_pattern", "variants", "beam", "nbest", "latent_score", "lenpen")
+        controls = ("tag_pattern", "forbid_tags", "variants")
         weights = ("tag_fidelity", "template_prior", "diversity")
-        settings = {
-            name: getattr(self, name)
-            for name in (*names, *weights, "max_len_a", "max_len_b", "forbid_tags")
-        }
+        search = ("beam", "nbest", "latent_score", "lenpen", "max_len_a", "max_len_b")
+        settings = {name: getattr(self, name) for name in controls + weights + search}
         settings["posteriors"] = self.html is not None
         # Bad settings are refused before any input is waited for.
         translator.translate([], tag_templates=[] if self.tag_templates else None, **settings)

@@ -9,12 +9,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.data.subwords import EOS, PAD
+from lasyn.decoding.caches import survivors
 from lasyn.decoding.candidates import FREE, Candidates, Proposer
 from lasyn.decoding.lattice import Lattice
 from lasyn.decoding.moves import Control, Moves
 from lasyn.decoding.options import Found, SearchOptions
 from lasyn.decoding.selection import merge, number_equal, repeats, share_by_distance
-from lasyn.decoding.stepper import Stepper, survivors
+from lasyn.decoding.stepper import Stepper
 from lasyn.model.network import Network
 
 

@@ -18,6 +18,14 @@ def keep_rows(x: Tensor, kept: Tensor) -> Tensor:
     return x.index_copy_(0, moved, x.index_select(0, kept[moved]))[: len(kept)]
 
 
+def survivors(going: Tensor) -> Tensor:
+    """Indices where `going` is true, ordered so that `keep_rows` copies the fewest."""
+    found = going.nonzero()[:, 0]
+    kept, stays = found.clone(), going[: len(found)]
+    kept[stays], kept[~stays] = found[found < len(found)], found[found >= len(found)]
+    return kept
+
+
 class SharedCache:
     """Each key stays where it was written, and a mask shows a hypothesis only its ancestors'.
 

@@ -40,11 +40,12 @@ class Proposer:
         self.moves = Moves.of(control, self.network) if control else None
         self.size = len(self.heads[0].output)
         self.kept = min(options.beam, self.size)
-        self.fidelity = options.tag_fidelity if control and not control.by_piece else 0.0
+        self.by_word = control is not None and not control.by_piece
+        self.fidelity = options.tag_fidelity if self.by_word else 0.0
+        self.prior = options.template_prior if self.by_word else 0.0
         self.bias = self.heads[0].output.new_zeros(3, self.size)  # by kind of piece
         self.bias[:, UNK] = -options.unkpen
         self.bias[:, [BOS, PAD, EOS]] = -math.inf
-        self.prior = options.template_prior if control and not control.by_piece else 0.0
         starts = self.network.word_starts
         if starts is not None:
             self.bias[FIRST_PIECE, ~starts] = self.bias[LATER_PIECE, starts] = -math.inf
@@ -159,7 +160,7 @@ class Proposer:
         """What turns log P(y, z) into log P(y|z) + `prior` × log π(z), when z is given: (P,)"""
         offset = -log_prior.masked_fill(~tags, -math.inf).logsumexp(-1)
         inside = self.network.tagset.ids.get(CONTINUE)
-        if inside is not None and self.control and not self.control.by_piece:
+        if inside is not None and self.by_word:
             # A template does not say where words end, so that choice is still paid for.
             others = torch.cat([log_prior[:, :inside], log_prior[:, inside + 1 :]], 1)
             offset += others.logsumexp(-1)

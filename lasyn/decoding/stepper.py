@@ -39,11 +39,3 @@ class Stepper:
 
         x = body.embed("decoder", tokens, tokens.new_tensor(self.position))
         return body.decoder_layers(x, attend_self, self.source_keys, self.source_mask).flatten(0, 1)
-
-
-def survivors(going: Tensor) -> Tensor:
-    """Indices where `going` is true, in the order that moves the fewest: the last fill the gaps."""
-    found = going.nonzero()[:, 0]
-    kept, stays = found.clone(), going[: len(found)]
-    kept[stays], kept[~stays] = found[found < len(found)], found[found >= len(found)]
-    return kept
