@@ -31,7 +31,7 @@ def test_a_perfect_translator_scores_as_real_pictures_do(synthetic):
     truth = evaluator.test["gold"].values
     assert evaluator.by_class
     row = evaluator.score(lambda *_: truth, paired=True)
-    assert row["judge"].value == evaluator.judge_accuracy.value > 0.75  # chance is 0.1
+    assert row["judge"].value == evaluator.judge_accuracy.value >= 0.9 - 1e-6  # in 32 bits
     assert row["error"].value == 0
     assert evaluator.score(lambda *_: torch.roll(truth, 1, 0))["judge"].value <= 0.1
 
