@@ -56,7 +56,10 @@ class StepScores:
         self.heads = heads
         self.states = [h.to(head.dtype) for head, h in zip(heads, states, strict=True)]
         self.normalised = [head.normalise(h) for head, h in zip(heads, self.states, strict=True)]
-        priors = [head.log_prior(h) for head, h in zip(heads, self.states, strict=True)]
+        priors = [
+            head.log_prior(head.prior_logits(h), norm.log_s)
+            for head, h, norm in zip(heads, self.states, self.normalised, strict=True)
+        ]
         self.log_prior = log_mean(priors)  # (R, Z)
         self.weights = [p - n.log_s for p, n in zip(priors, self.normalised, strict=True)]
 

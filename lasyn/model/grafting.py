@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
 from lasyn.errors import InputError
+from lasyn.model.head import ANCHOR
 
 OUTPUT = "decoder.output_projection.weight"
 
@@ -42,7 +44,7 @@ def head_weights(plain: Mapping[str, Tensor], fresh: Mapping[str, Tensor]) -> di
         )
     head = {name: weight for name, weight in fresh.items() if name.startswith("decoder.latent.")}
     if "decoder.latent.table" in head:
-        # A tag's prior starts as the mean logit of its words.
-        shares = head["decoder.latent.table"].float().softmax(1).cpu()  # (Z, V)
-        head["decoder.latent.prior.weight"] = shares @ plain[OUTPUT].float()
+        # With π ∝ S, the table's P̂(z|y) sums out, and P(y) is exactly the Transformer's.
+        head |= {name: torch.zeros_like(head[name]) for name in head if ".prior." in name}
+        head[ANCHOR] = torch.ones(())
     return head

@@ -1,6 +1,7 @@
 """The latent head in factored form. N positions, Z tags, V pieces, width d.
 
     log P(y|z) = a[y] + B[z, y] - log S[z]     a = h Wᵀ,  B = E Wᵀ + table,  S = exp(a) exp(B)ᵀ
+    π = softmax(U h + c + anchor log S)
 
 so no N×Z×V tensor is ever built. The head computes in at least fp32, except that
 training may ask for the N×V tensors in bfloat16, which has fp32's range.
@@ -18,6 +19,7 @@ from torch import Tensor
 from lasyn.model.products import linear
 
 LOG2_E = math.log2(math.e)
+ANCHOR = "decoder.latent.anchor"  # stored weights may lack it, which means 0
 
 
 def row_chunks(rows: int, width: int, device: torch.device, least: int = 1) -> Iterator[slice]:
@@ -53,8 +55,10 @@ class Head:
         prior_weight: Tensor,  # (Z, d)
         prior_bias: Tensor,  # (Z,)
         table: Tensor | None = None,  # (Z, V) fixed log P̂(z|y), which ties tags to words
+        anchor: float = 0.0,  # at 1, π starts as the softmax's own mass on each tag's words
         bfloat16: bool = False,
     ) -> None:
+        self.anchor = anchor
         self.dtype = torch.promote_types(output.dtype, torch.float32)
         self.narrow = torch.bfloat16 if bfloat16 else self.dtype  # of N×V tensors
         self.output = output.to(self.dtype)
@@ -73,7 +77,7 @@ class Head:
         output = weights["decoder.output_projection.weight"]
         if "decoder.latent.tag_vectors" not in weights:
             zero = output.new_zeros(1, output.size(1))
-            return cls(output, zero, zero, zero[:, 0], None, bfloat16)
+            return cls(output, zero, zero, zero[:, 0], bfloat16=bfloat16)
         stored = weights["decoder.latent.tag_vectors"]
         return cls(
             output,
@@ -81,6 +85,7 @@ class Head:
             weights["decoder.latent.prior.weight"],
             weights["decoder.latent.prior.bias"],
             weights.get("decoder.latent.table"),
+            float(weights.get(ANCHOR, 0)),
             bfloat16,
         )
 
@@ -101,9 +106,12 @@ class Head:
     def b_by_word(self) -> Tensor:
         return self.b.T.contiguous()  # (V, Z)
 
-    def log_prior(self, h: Tensor) -> Tensor:
-        """(N, d) -> (N, Z)"""
-        return F.linear(h, self.prior_weight, self.prior_bias).log_softmax(-1)
+    def prior_logits(self, h: Tensor) -> Tensor:
+        """U h + c: (N, d) -> (N, Z)"""
+        return F.linear(h, self.prior_weight, self.prior_bias)
+
+    def log_prior(self, prior_logits: Tensor, log_s: Tensor) -> Tensor:
+        return prior_logits.add(log_s, alpha=self.anchor).log_softmax(-1)
 
     def word_logits(self, h: Tensor, words: Tensor) -> Tensor:
         """a[y] + B[z, y] for one word at each position: (N, d), (N,) -> (N, Z)"""
@@ -128,13 +136,20 @@ class Head:
         """(U, Z, V), for the rare rows that underflow."""
         return (h @ self.output.T)[:, None] + self.b
 
+    def dense_joint(self, h: Tensor) -> Tensor:
+        """log P(y, z) of such rows, differentiable: (U, Z, V)"""
+        logits = self.dense_logits(h)
+        log_s = logits.logsumexp(-1)
+        return logits + (self.log_prior(self.prior_logits(h), log_s) - log_s)[..., None]
+
     @torch.no_grad()
-    def log_joint(self, h: Tensor, words: Tensor) -> Tensor:
-        """log P(y, z) of one word at each position, without gradient: (N, Z)"""
+    def log_joint(self, h: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+        """log P(y, z) of one word at each position, and log π(z), without gradient: (N, Z) each"""
         h = h.to(self.dtype)
         parts = row_chunks(len(h), len(self.output), h.device, least=256)
         log_s = torch.cat([self.normalise(h[part]).log_s for part in parts])
-        return self.log_prior(h) + self.word_logits(h, words) - log_s
+        log_prior = self.log_prior(self.prior_logits(h), log_s)
+        return log_prior + self.word_logits(h, words) - log_s, log_prior
 
     def log_marginal(self, h: Tensor) -> Tensor:
         """log P(y) of every word, differentiable: (N, V)"""
@@ -143,14 +158,14 @@ class Head:
         exp_b = (self.b - self.b_shift[:, None]).exp() if self.b.requires_grad else self.exp_b
         shift = a.detach().amax(1, keepdim=True)
         s = (a - shift).exp() @ exp_b.T
-        mix = self.log_prior(h) - s.clamp_min(self.floor).log() - shift  # (N, Z)
+        shifted = s.clamp_min(self.floor).log()  # log S, less both shifts
+        log_prior = self.log_prior(self.prior_logits(h), shifted + self.b_shift)
+        mix = log_prior - shifted - shift  # (N, Z)
         mix_shift = mix.detach().amax(1, keepdim=True)
         total = (mix - mix_shift).exp() @ exp_b  # (N, V)
         words = a + total.clamp_min(self.floor).log() + mix_shift
         unsafe = (torch.minimum(s.amin(1), total.amin(1)) < self.floor).nonzero()[:, 0]
         for part in row_chunks(len(unsafe), self.b.numel(), h.device):
             rows = unsafe[part]
-            logits = self.dense_logits(h[rows])
-            exact = self.log_prior(h[rows]) - logits.logsumexp(-1)
-            words = words.index_put((rows,), (logits + exact[..., None]).logsumexp(1))
+            words = words.index_put((rows,), self.dense_joint(h[rows]).logsumexp(1))
         return words

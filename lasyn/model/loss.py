@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
@@ -30,12 +29,17 @@ class Loss(NamedTuple):
     log_prior: Tensor  # (N, Z)
 
 
+def one_hot(gold: Tensor, like: Tensor) -> Tensor:
+    """(N,) -> (N, Z), all zero where the tag is not known"""
+    return (gold[:, None] == torch.arange(like.size(-1), device=gold.device)).to(like)
+
+
 def e_step(log_joint: Tensor, gold: Tensor, gold_share: float) -> Tensor:
     posterior = log_joint.softmax(-1)
     if not gold_share:
         return posterior
-    one_hot = F.one_hot(gold.clamp_min(0), posterior.size(-1)).to(posterior)
-    return posterior.lerp(one_hot, (gold != NO_TAG)[:, None].to(posterior) * gold_share)
+    share = (gold != NO_TAG)[:, None].to(posterior) * gold_share
+    return posterior.lerp(one_hot(gold, posterior), share)
 
 
 def em_loss(
@@ -48,23 +52,25 @@ def em_loss(
 ) -> Loss:
     h, passes = h.to(head.dtype), len(h)
     tags, pieces = head.b.shape
-    log_prior = head.log_prior(h)
-    unnormalised = log_prior + head.word_logits(h, words)  # log P(y, z) + log S
+    prior_logits, word_logits = head.prior_logits(h), head.word_logits(h, words)
+    tag_targets = objective.tag_weight * one_hot(gold, prior_logits)
     epsilon = objective.smoothing
     # Smoothing spreads mass evenly over words, and each word's share over its own tags.
     spread = torch.full_like(head.b, 1 / tags) if head.table is None else head.table.exp()
     spread_tags = spread.mean(1)  # (Z,)
-    gamma = torch.empty_like(log_prior) if frozen is None else frozen
+    gamma = torch.empty_like(prior_logits) if frozen is None else frozen
 
-    def weigh(rows: slice, log_s: Tensor) -> Tensor:
+    def weigh(rows: slice, ratio: Tensor) -> Tensor:
         if frozen is None:
-            gamma[:, rows] = e_step(unnormalised[:, rows] - log_s, gold[rows], objective.gold_share)
+            gamma[:, rows] = e_step(word_logits[:, rows] + ratio, gold[rows], objective.gold_share)
         return (1 - epsilon) * gamma[:, rows] + epsilon * spread_tags
 
     kl_weight, with_grad = objective.consistency_weight, torch.is_grad_enabled()
     sums, divergence, log_s, unsafe = VocabularySums.apply(
-        h, head.output, head.b, log_prior, head, weigh, kl_weight, with_grad
+        h, head.output, head.b, prior_logits, head, weigh, tag_targets, kl_weight, with_grad
     )
+    log_prior = head.log_prior(prior_logits, log_s)
+    unnormalised = log_prior + word_logits  # log P(y, z) + log S
     word = sums - divergence - (1 - epsilon) * (gamma * unnormalised).sum()
     if epsilon:
         word = word - epsilon * (
@@ -77,10 +83,7 @@ def em_loss(
         for part in row_chunks(len(rows), head.b.numel(), h.device):
             dense = checkpoint(_dense_divergence, head, h[:, rows[part]], use_reentrant=False)
             divergence = divergence + kl_weight * dense
-    tag = F.nll_loss(
-        log_prior.flatten(0, 1), gold.repeat(passes), ignore_index=NO_TAG, reduction="sum"
-    )
-    terms = {"word": word, "tag": objective.tag_weight * tag, "consistency": divergence}
+    terms = {"word": word, "tag": -(tag_targets * log_prior).sum(), "consistency": divergence}
     return Loss(
         torch.stack(list(terms.values())).sum() / passes,
         {name: term.detach() / passes for name, term in terms.items()},
@@ -92,5 +95,5 @@ def em_loss(
 
 def _dense_divergence(head: Head, h: Tensor) -> Tensor:
     """KL(P₁‖P₂) + KL(P₂‖P₁) in log space, for the rare rows that underflow: h is (2, U, d)"""
-    one, two = (head.dense_logits(x).log_softmax(-1) + head.log_prior(x)[..., None] for x in h)
+    one, two = map(head.dense_joint, h)
     return ((one.exp() - two.exp()) * (one - two)).sum()

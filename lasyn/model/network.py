@@ -32,5 +32,5 @@ class Network:
         previous = torch.cat([torch.full_like(target[:, :1], EOS), target[:, :-1]], 1)
         previous.masked_fill_(target == PAD, PAD)
         states = self.body.decode(previous, self.body.encode(source)).to(self.head.dtype)
-        joint = self.head.log_joint(states.flatten(0, 1), target.flatten())
-        return joint.unflatten(0, target.shape), self.head.log_prior(states)
+        joint, prior = self.head.log_joint(states.flatten(0, 1), target.flatten())
+        return joint.unflatten(0, target.shape), prior.unflatten(0, target.shape)

@@ -14,12 +14,16 @@ def log_joint(
     prior_weight: Tensor,
     prior_bias: Tensor,
     table: Tensor | None = None,
+    anchor: float = 0.0,
 ) -> Tensor:
     """log P(y, z): (N, Z, V)"""
     logits = (h[:, None] + tag_vectors) @ output.T
     if table is not None:
         logits = logits + table
-    return F.linear(h, prior_weight, prior_bias).log_softmax(-1)[..., None] + logits.log_softmax(-1)
+    prior = F.linear(h, prior_weight, prior_bias)
+    if anchor:
+        prior = prior + anchor * logits.logsumexp(-1)
+    return prior.log_softmax(-1)[..., None] + logits.log_softmax(-1)
 
 
 def em_loss(

@@ -13,7 +13,7 @@ from lasyn.model.head import Head, row_chunks
 
 
 class VocabularySums(torch.autograd.Function):
-    """Σ w[n, z] log S[n, z] + k Σ KL(P‖P′), where `weigh` gives the constants w from log S.
+    """Σ w[n, z] log S[n, z] + k Σ KL(P‖P′), where `weigh` gives the constants w.
 
     Also gives, without gradient, the second term, log S, and the positions that underflow in
     either pass, whose KL is left to the caller. Gradients are taken in the forward pass, while a
@@ -22,6 +22,9 @@ class VocabularySums(torch.autograd.Function):
     B cancels in log P - log P′ = δ[y] + u[z], with δ = a - a′ and u = log(π/S) - log(π′/S′).
     With m[z] the mean of δ under P(y|z), KL = Σ π (u + m), and the logit (z, y) gets the gradient
     P(y|z) (w + k π′ + k π (δ - m)) - k P′(y, z).
+
+    An anchored π depends on log S too. Its caller takes log S as a constant, so the gradient of the
+    whole loss's -Σ (w + tag_targets) log π, and of the KL, is added to w here.
     """
 
     @staticmethod
@@ -30,16 +33,17 @@ class VocabularySums(torch.autograd.Function):
         h: Tensor,  # (P, N, d)
         output: Tensor,
         b: Tensor,
-        log_prior: Tensor,  # (P, N, Z)
+        prior_logits: Tensor,  # (P, N, Z)
         head: Head,
-        weigh: Callable[[slice, Tensor], Tensor],
+        weigh: Callable[[slice, Tensor], Tensor],  # from log (π / S) of some positions
+        tag_targets: Tensor,  # (N, Z) λ at the gold tag
         k: float,
         with_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         passes, narrow, exp_b = len(h), head.narrow, head.exp_b
-        total, divergence, log_s = h.new_zeros(()), h.new_zeros(()), torch.empty_like(log_prior)
+        total, divergence, log_s = h.new_zeros(()), h.new_zeros(()), torch.empty_like(prior_logits)
         skipped = h.new_zeros(h.shape[:2], dtype=torch.bool)
-        d_h, d_output, d_prior = map(torch.zeros_like, (h, output, log_prior))
+        d_h, d_output, d_prior = map(torch.zeros_like, (h, output, prior_logits))
         d_exp_b, d_b = torch.zeros_like(b), torch.zeros_like(b)
 
         def add_product(into: Tensor, left: Tensor, right: Tensor) -> None:
@@ -52,26 +56,32 @@ class VocabularySums(torch.autograd.Function):
             states = h[:, rows].flatten(0, 1)
             *parts, unsafe = head.normalise(states)
             exp_a, shift, log_s[:, rows] = (x.unflatten(0, (passes, -1)) for x in parts)
-            w = weigh(rows, log_s[:, rows])
+            log_prior = head.log_prior(prior_logits[:, rows], log_s[:, rows])
+            u = log_prior - log_s[:, rows]
+            w = weigh(rows, u)
             total += (w * log_s[:, rows]).sum()
             inverse = (shift + head.b_shift - log_s[:, rows]).exp_()  # 1 / S: (P, n, Z)
             inverse.flatten(0, 1)[unsafe] = 0
             for_a = for_b = w
             if k:
                 skipped[:, rows][unsafe // w.size(1), unsafe % w.size(1)] = True
-                prior = k * log_prior[:, rows].exp() * ~skipped[:, rows].any(0)[:, None]  # k π
+                prior = k * log_prior.exp() * ~skipped[:, rows].any(0)[:, None]  # k π
                 apart = (h[0, rows] - h[1, rows]).to(narrow) @ head.narrow_output.T  # δ: (n, V)
                 tilted = exp_a * apart  # the second pass's sign is put in below
                 sign = h.new_tensor([1, -1])[:, None, None]
                 mean = (tilted @ exp_b.T) * inverse * sign
-                u = log_prior[:, rows] - log_s[:, rows]
                 each = prior * (u - u.flip(0) + mean)
                 divergence += each.sum()
-                d_prior[:, rows] = each + prior - prior.flip(0)
+                d_prior[:, rows] = _through_softmax(each + prior - prior.flip(0), log_prior)
                 for_a = w + prior.flip(0) - prior * mean
                 for_b = for_a - prior
             if not with_grad:
                 continue
+            if head.anchor:
+                pull = _through_softmax(w + tag_targets[rows], log_prior)
+                w, for_a, for_b = (
+                    x.add(d_prior[:, rows] - pull, alpha=head.anchor) for x in (w, for_a, for_b)
+                )
             add_product(d_exp_b, for_b * inverse, exp_a)
             d_a = ((for_a * inverse).to(narrow) @ exp_b).mul_(exp_a)  # (P, n, V)
             if k:
@@ -95,4 +105,9 @@ class VocabularySums(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(saved * grads[0] for saved in ctx.saved_tensors), None, None, None, None)
+        return (*(saved * grads[0] for saved in ctx.saved_tensors), *[None] * 5)
+
+
+def _through_softmax(gradient: Tensor, log_prior: Tensor) -> Tensor:
+    """From a gradient of log π to that of its logits."""
+    return gradient - log_prior.exp() * gradient.sum(-1, keepdim=True)

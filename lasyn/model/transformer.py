@@ -19,7 +19,7 @@ from lasyn.errors import InputError
 from lasyn.files import check_version
 from lasyn.model.config import ModelConfig
 from lasyn.model.grafting import head_weights, renumber
-from lasyn.model.head import Head
+from lasyn.model.head import ANCHOR, Head
 from lasyn.model.lexicon import lexical_table, word_starts
 from lasyn.model.plain import PlainModel, body_config, named_weights
 from lasyn.model.tagset import TagSet
@@ -43,6 +43,7 @@ class Latent(nn.Module):
             self.register_buffer("table", torch.zeros(tags, len(pieces)))
         else:
             self.register_buffer("word_starts", torch.zeros(len(pieces), dtype=torch.long))
+        self.register_buffer("anchor", torch.zeros(()))
         marks = [fingerprint(pieces), fingerprint(config.tags)]
         self.register_buffer("fingerprints", torch.tensor(marks))
 
@@ -123,6 +124,7 @@ class LasynModel(PlainModel):
             for what, (theirs, ours) in zip(("vocabulary", "tag set"), pairs, strict=True):
                 if theirs != ours:
                     raise InputError(_other_data(what, self.task_cfg.data))
+            state_dict.setdefault(ANCHOR, torch.zeros(()))
         return super().load_state_dict(state_dict, *args, **kwargs)
 
 

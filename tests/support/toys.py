@@ -44,6 +44,7 @@ def random_network(variant="tied", pieces=6, seed=0, word_tags=("A", "B"), scale
     weights["decoder.latent.tag_vectors"] = draw(len(tags), DIM) / 3
     if variant == "tied":
         weights["decoder.latent.table"] = draw(len(tags), pieces).log_softmax(0)
+        weights["decoder.latent.anchor"] = torch.tensor(seed % 2.0)
     else:
         weights["decoder.latent.word_starts"] = torch.arange(pieces) % 3 != 2
     return Network(weights, ModelConfig(variant, list(tags), DIM, 2, 2, 2, 2))
@@ -63,6 +64,7 @@ def dense_joint(networks, source, pieces):
                 w["decoder.latent.prior.weight"],
                 w["decoder.latent.prior.bias"],
                 w.get("decoder.latent.table"),
+                w.get("decoder.latent.anchor", 0),
             )
         )
     return torch.stack(joints).logsumexp(0) - math.log(len(networks))

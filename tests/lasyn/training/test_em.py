@@ -1,4 +1,5 @@
 import json
+import math
 import re
 import subprocess
 import sys
@@ -172,10 +173,20 @@ def test_a_plain_transformer_trains_on_the_same_folder_and_gains_tags(small, tmp
     assert "needs a LaSyn checkpoint" in refusal(
         *decode_args("generate", small, start, "--variants", "2")
     )
-    flags = f"--finetune-from-model {start} --max-update 20 --save-interval 99"
-    after = logged(run(*train_args(small, tmp_path / "tuned", flags)), "valid")
-    assert float(after["valid_ppl"]) < 1.5 * float(before["valid_ppl"])
-    assert float(after["valid_posterior_acc"]) > 0.9
+    tuned = tmp_path / "tuned"
+    # It starts as exactly the Transformer, and stays so through a resumed run and an export.
+    for flags in (f"--max-update 1 --finetune-from-model {start}", "--max-update 2"):
+        after = logged(run(*train_args(small, tuned, f"{flags} --lr 0")), "valid")
+        expected = pytest.approx(float(before["valid_nll_loss"]), abs=2e-3)
+        assert float(after["valid_nll_loss"]) == expected
+        assert float(after["valid_posterior_acc"]) > 0.9
+    lasyn.export([tuned / "checkpoint_last.pt"], tmp_path / "model")
+    source = "kato birdon sekvas ."
+    (ours,) = lasyn.load(tmp_path / "model").translate(source, beam=1)
+    theirs = run(*decode_args("interactive", small, start, "--beam", "1"), stdin=source)
+    ((bits, text),) = theirs.lines("D")[0]
+    assert ours.hypotheses[0].text == text
+    assert ours.hypotheses[0].score == pytest.approx(float(bits) * math.log(2), abs=1e-4)
 
 
 def test_a_transformer_with_its_own_dictionaries_gains_tags(small, tmp_path):
