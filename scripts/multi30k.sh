@@ -5,7 +5,7 @@
 source "$(dirname -- "$0")/recipe.sh"
 
 prepare multi30k "$@"
-size=(--arch lasyn_tiny --max-tokens 2048 --warmup-updates 100 --dropout 0.2)
+size=(--arch "lasyn_tiny${BASELINE:+_baseline}" --max-tokens 2048 --warmup-updates 100 --dropout 0.2)
 train first 2550 "${size[@]}" --lr 5e-3
 last=$work/first/checkpoint_last.pt
 if [[ -n ${SHIPPED:-} ]]; then
