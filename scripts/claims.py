@@ -1,68 +1,90 @@
-"""Test the paper's claims on Multi30k at one budget, and write the table of the docs.
+"""Test the paper's claims on Multi30k at one budget, and write the tables of docs/results.md.
 
 Finished runs are kept and unfinished ones resume, so several copies can share the runs by --only.
 """
 
 import re
-import shutil
-import subprocess
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
 import tyro
+from claims_runs import ROOT, Run, System
 from tyro.conf import Positional
 
-from lasyn.data.lines import read_lines
-from lasyn.data.outputs import read_outputs
 from transmetrics.tables import markdown_table, replace_table
 from transmetrics.text import bleu, bleu_difference
 
-ROOT = Path(__file__).parents[1]
-COMMON = (
-    "--user-dir lasyn --task lasyn --arch lasyn_tiny --criterion lasyn_em --label-smoothing 0.1 "
-    "--encoder-normalize-before --decoder-normalize-before --dropout 0.1 --max-tokens 2048 "
-    "--optimizer lasyn_muon --lr 5e-3 --weight-decay 0.1 --clip-norm 1 --warmup-updates 100 "
-    "--lr-scheduler polynomial_decay --num-workers 0 --no-epoch-checkpoints --log-format simple"
-)
-PLAIN = "--arch lasyn_tiny_baseline"
-AIDS = "--consistency-weight 1"
 
-
-class System(NamedTuple):
+class Row(NamedTuple):
     label: str
-    flags: str
-    beside: str | None = "transformer"
+    system: System
+    beside: System | None = None  # what the difference is taken from
     seeds: int = 1
-    pairs: tuple[str, ...] = ("de-en",)
-    budget: float = 1  # times the updates
-    scores: tuple[str, ...] = ("marginal", "joint", "gold")
-    start: str | None = None  # the system that it is fine-tuned from
+    pair: str = "de-en"
+    steered: bool = False  # whether to measure template adherence
+    lenpen: float = 1
 
 
-PAIRS = ("de-en", "en-de", "en-fr")
-PAPER = "--latent-variant paper --em-steps"
-SYSTEMS = {
-    "transformer": System("Transformer", PLAIN, None, 3, PAIRS, scores=("marginal",)),
-    "tied": System("LaSyn, tied (default)", "", seeds=3, pairs=PAIRS),
-    "k1": System("paper, K = 1", f"{PAPER} 1"),
-    "k3": System("paper, K = 3", f"{PAPER} 3"),
-    "k5": System("paper, K = 5", f"{PAPER} 5"),
-    "k3epochs": System("paper, K = 3, equal epochs", f"{PAPER} 3", budget=3),
-    "untagged": System("λ = 0, 46 classes", "--latent-classes 46", scores=("marginal", "joint")),
-    "aidedtransformer": System(
-        "Transformer with consistency", f"{PLAIN} {AIDS}", scores=("marginal",)
+PLAIN, PAPER = "--arch lasyn_tiny_baseline", "--latent-variant paper --em-steps"
+TRANSFORMER, TIED = System("transformer", PLAIN), System("tied")
+AIDED = System("aidedtransformer", PLAIN, recipe=True)
+
+
+def finetuned(rate: str) -> System:
+    # A latent update is a little slower, so 8% of the updates stay within a tenth of the time.
+    return System(f"finetuned{rate}", f"--lr {rate} --warmup-updates 10", 0.08, TRANSFORMER)
+
+
+def main_rows(pair: str) -> list[Row]:
+    return [
+        Row("Transformer", TRANSFORMER, None, 3, pair),
+        Row("LaSyn, tied (default)", TIED, TRANSFORMER, 3, pair, steered=pair == "de-en"),
+    ]
+
+
+CLAIMS = [
+    *main_rows("de-en"),
+    *(
+        Row(f"paper, K = {k}", System(f"k{k}", f"{PAPER} {k}"), TRANSFORMER, steered=True)
+        for k in (1, 3, 5)
     ),
-    "aidedtied": System("LaSyn with consistency", AIDS, "aidedtransformer"),
-    "finetuned": System(
-        "LaSyn from the Transformer",
-        "--lr 1e-3 --warmup-updates 10",
-        budget=0.1,
-        start="transformer",
+    Row(
+        "paper, K = 3, equal epochs", System("k3epochs", f"{PAPER} 3", 3), TRANSFORMER, steered=True
     ),
-}
+    Row("λ = 0, 46 induced classes", System("untagged", "--latent-classes 46"), TRANSFORMER),
+    Row("LaSyn from the Transformer", finetuned("1e-4"), TRANSFORMER, 3, steered=True),
+    Row("Transformer, aided", AIDED),
+    Row("LaSyn, aided", System("aidedtied", recipe=True), AIDED, steered=True),
+    *main_rows("en-de"),
+    *main_rows("en-fr"),
+]
+BOTH = System("both", "--both-directions", 0.4)
+SLOWER = System("tiedrate7e-3", "--lr 7e-3")
+TRIALS = [
+    Row("Transformer", TRANSFORMER),
+    *(
+        Row(f"Transformer, rate {lr}", System(f"rate{lr}", f"{PLAIN} --lr {lr}"), TRANSFORMER)
+        for lr in ("7e-3", "2e-2")
+    ),
+    *(
+        Row(f"Transformer, length penalty {n}", TRANSFORMER, TRANSFORMER, lenpen=n)
+        for n in (0.6, 1.4)
+    ),
+    Row("LaSyn", TIED, TRANSFORMER),
+    Row("LaSyn, rate 7e-3", SLOWER, TIED),
+    Row("LaSyn, rate 7e-3, λ = 0", System("weight0", "--lr 7e-3 --tag-weight 0"), SLOWER),
+    *(Row(f"LaSyn, length penalty {n}", TIED, TIED, lenpen=n) for n in (0.6, 1.4)),
+    Row("LaSyn, 40% of updates in both directions", System("forward", "", 0.6, BOTH), TIED),
+    Row("LaSyn, morphological tags", System("morph", tagset="morph"), TIED),
+    *(
+        Row(f"LaSyn from the Transformer, rate {lr}", finetuned(lr), TRANSFORMER)
+        for lr in ("1e-4", "1e-3")
+    ),
+]
+FORMATS = dict.fromkeys(("marginal", "joint", "gold", "BLEU"), ".1f")
+FORMATS |= {"difference": "+.1f", "tags followed": ".1%"}
 
 
 @dataclass
@@ -70,89 +92,69 @@ class Claims:
     work: Positional[Path]
     corpus: Path | None = None
     """A local copy of Multi30k."""
-    taggers: tuple[str, str, str] = ("en_core_web_sm", "de_core_news_sm", "fr_core_news_sm")
+    taggers: tuple[str, str, str] = ("en_core_web_sm", "de_core_news_sm", "fr_core_news_md")
     """spaCy models for English, German and French."""
-    updates: int = 1500
+    updates: int = 1000
     bf16: bool = False
     only: str = ""
-    """Train only runs whose name, such as de-en.tied.1, matches this regular expression."""
+    """Do only runs whose name, such as de-en.tied.1, matches this, and write no table."""
 
     def run(self) -> None:
-        for seed in (1, 2, 3):
-            for pair in PAIRS:
-                for name, system in SYSTEMS.items():
-                    wanted = re.search(self.only, f"{pair}.{name}.{seed}")
-                    if wanted and pair in system.pairs and seed <= system.seeds:
-                        self.finish(pair, name, seed)
-        formats = dict.fromkeys(("marginal", "joint", "gold"), ".1f") | {"difference": "+.1f"}
-        table = markdown_table(self.rows(), formats)
-        print(table)
-        replace_table(ROOT / "docs/results.md", "claims", table)
+        for row in TRIALS:
+            for run in self.runs(row):
+                run.translations("valid", lenpen=row.lenpen)
+        for row in CLAIMS:
+            for run in self.runs(row):
+                for score in row.system.scores:
+                    run.translations("test", score)
+                if row.steered:
+                    run.followed()
+        if not self.only:
+            for name, rows in (
+                ("trials", map(self.trial, TRIALS)),
+                ("claims", map(self.claim, CLAIMS)),
+            ):
+                table = markdown_table(rows, FORMATS)
+                print(table)
+                replace_table(ROOT / "docs/results.md", name, table)
 
-    def data(self, pair: str) -> Path:
-        source, target = pair.split("-")
-        if not (self.work / pair).exists():
-            tagger = self.taggers[("en", "de", "fr").index(target)]
-            flags = f"--source-lang {source} --target-lang {target}"
-            # spaCy's French models have no fine tags of their own.
-            flags += " --tagset universal" * (target == "fr")
-            given = ["--tagger", tagger, *(["--from", str(self.corpus)] if self.corpus else [])]
-            command = [ROOT / "data-prep/multi30k.sh", "--out", self.work / pair]
-            subprocess.run([*map(str, command), *flags.split(), *given], check=True)
-        return self.work / pair
+    def runs(self, row: Row) -> list[Run]:
+        tagger = self.taggers[("en", "de", "fr").index(row.pair[-2:])]
+        shared = self.work, self.corpus, tagger, self.bf16, self.updates, row.pair, row.system
+        runs = (Run(*shared, seed) for seed in range(1, row.seeds + 1))
+        return [run for run in runs if re.search(self.only, run.folder.name)]
 
-    def finish(self, pair: str, name: str, seed: int) -> Path:
-        """Train and decode, unless that is done, and give the checkpoint."""
-        system, folder = SYSTEMS[name], self.work / f"{pair}.{name}.{seed}"
-        checkpoint = folder / "model.pt"
-        if not checkpoint.exists():
-            updates = round(self.updates * system.budget)
-            flags = f"{COMMON} {system.flags} --seed {seed} --max-update {updates}"
-            flags += f" --total-num-update {updates}" + " --bf16-autocast --muon-bf16" * self.bf16
-            command = ["fairseq-train", self.data(pair), "--save-dir", folder / "checkpoints"]
-            if system.start:
-                command += ["--finetune-from-model", self.finish(pair, system.start, seed)]
-            logged([*command, *flags.split()], folder / "train.log")
-            (folder / "checkpoints/checkpoint_last.pt").replace(checkpoint)
-            shutil.rmtree(folder / "checkpoints")
-        for score in system.scores:
-            if not (folder / f"{score}.txt").exists():
-                flags = f"--user-dir lasyn --task lasyn --latent-score {score} --beam 5"
-                flags += " --max-tokens 3000 --max-len-a 2 --max-len-b 30 --num-workers 0"
-                command = ["fairseq-generate", self.data(pair), "--path", checkpoint]
-                logged([*command, *flags.split()], folder / f"{score}.txt")
-        return checkpoint
+    def trial(self, row: Row) -> dict[str, object]:
+        (run,) = self.runs(row)
+        ours, references = run.translations("valid", lenpen=row.lenpen), run.references("valid")
+        cells = {"system": row.label, "BLEU": bleu(ours, references, True).value}
+        if row.beside:
+            theirs = replace(run, system=row.beside).translations("valid")
+            cells["difference"] = bleu_difference([ours], [theirs], references, True)
+        return cells
 
-    def outputs(self, pair: str, name: str, score: str = "marginal") -> list[list[str]]:
-        """The translations of each finished seed."""
-        paths = sorted(self.work.glob(f"{pair}.{name}.*/{score}.txt"))
-        return [[group[0] for group in read_outputs(path)] for path in paths]
-
-    def rows(self) -> Iterator[dict[str, object]]:
-        for pair in PAIRS:
-            for name, system in SYSTEMS.items():
-                if not (runs := self.outputs(pair, name)):
-                    continue
-                references = list(read_lines(self.work / pair / f"raw/test.{pair[-2:]}"))
-                row: dict[str, object] = {"pair": pair, "system": system.label}
-                row |= {"updates": round(self.updates * system.budget), "seeds": len(runs)}
-                for score in ("marginal", "joint", "gold"):
-                    each = [
-                        bleu(o, references, True).value for o in self.outputs(pair, name, score)
-                    ]
-                    row[score] = mean(each) if each else None
-                if system.beside and (baselines := self.outputs(pair, system.beside)):
-                    row["difference"] = bleu_difference(runs, baselines, references, True)
-                yield row
-
-
-def logged(command: list, path: Path) -> None:
-    """The output gets its name only when the command has succeeded."""
-    print(path, flush=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.with_suffix(".partial").open("wb") as file:
-        subprocess.run(command, stdout=file, check=True)
-    path.with_suffix(".partial").replace(path)
+    def claim(self, row: Row) -> dict[str, object]:
+        runs = self.runs(row)
+        references = runs[0].references("test")
+        cells: dict[str, object] = {"pair": row.pair, "system": row.label}
+        for score in ("marginal", "joint", "gold"):
+            outputs = [
+                run.translations("test", score) for run in runs if score in row.system.scores
+            ]
+            each = [bleu(lines, references, True).value for lines in outputs]
+            cells[score] = mean(each) if each else None
+            if score == "marginal":
+                cells["seeds"] = " ".join(f"{value:.1f}" for value in each) if each[1:] else None
+        cells["difference"] = None
+        if row.beside:
+            # A system with one seed is still set beside all the seeds of the other.
+            other = next(r for r in CLAIMS if (r.pair, r.system) == (row.pair, row.beside))
+            ours, theirs = (
+                [run.translations("test") for run in self.runs(r)] for r in (row, other)
+            )
+            cells["difference"] = bleu_difference(ours, theirs, references, True)
+        cells["tags followed"] = mean(run.followed() for run in runs) if row.steered else None
+        return cells
 
 
 if __name__ == "__main__":

@@ -53,10 +53,12 @@ class Steering:
     """Only the test split's figures are written to the docs."""
     parts: tuple[str, ...] = ("templates", "patterns", "variants")
 
-    def run(self) -> None:
+    def __post_init__(self) -> None:
         self.out, self.raw = self.work / "steering" / self.split, self.work / "data/raw"
         self.out.mkdir(parents=True, exist_ok=True)
         self.translator = lasyn.load(self.work / "model")
+
+    def run(self) -> None:
         for part in self.parts:
             rows = list(getattr(self, part)())
             formats = {
