@@ -99,19 +99,19 @@ class Benchmark:
 
     def _heads(self, pieces: int, rows: int, tags: int, dim: int) -> list[Work]:
         shapes = ((rows, dim), (pieces, dim), (tags, dim), (tags, dim), (tags,))
-        h, *weights = leaves = [
+        h, output, vectors, prior, bias = leaves = [
             (torch.randn(s) / 5).to(self.device).requires_grad_() for s in shapes
         ]
         words, gold = (torch.randint(n, (rows,), device=self.device) for n in (pieces, tags))
         objective = Objective(smoothing=0.1, tag_weight=0.5)
 
         def factored() -> Any:
-            output, vectors, prior, bias = weights
             loss = em_loss(Head(output, vectors, prior, bias), h[None], words, gold, objective)
             return torch.autograd.grad(loss.total, leaves)
 
         def dense() -> Any:
-            loss = reference.em_loss(reference.log_joint(h, *weights), words, gold, objective)
+            joint = reference.log_joint(h, output, vectors, prior, bias)
+            loss = reference.em_loss(joint, words, gold, objective)
             return torch.autograd.grad(loss, leaves)
 
         return [factored, dense]
