@@ -38,9 +38,10 @@ def finetuned(rate: str) -> System:
 
 
 def main_rows(pair: str) -> list[Row]:
+    seeds = 3 if pair == "de-en" else 1
     return [
-        Row("Transformer", TRANSFORMER, None, 3, pair),
-        Row("LaSyn, tied (default)", TIED, TRANSFORMER, 3, pair, steered=pair == "de-en"),
+        Row("Transformer", TRANSFORMER, None, seeds, pair),
+        Row("LaSyn, tied (default)", TIED, TRANSFORMER, seeds, pair, steered=pair == "de-en"),
     ]
 
 
@@ -84,7 +85,7 @@ TRIALS = [
     ),
 ]
 FORMATS = dict.fromkeys(("marginal", "joint", "gold", "BLEU"), ".1f")
-FORMATS |= {"difference": "+.1f", "tags followed": ".1%"}
+FORMATS |= {"difference": "+.2f", "tags followed": ".1%"}
 
 
 @dataclass
@@ -142,9 +143,9 @@ class Claims:
                 run.translations("test", score) for run in runs if score in row.system.scores
             ]
             each = [bleu(lines, references, True).value for lines in outputs]
-            cells[score] = mean(each) if each else None
             if score == "marginal":
-                cells["seeds"] = " ".join(f"{value:.1f}" for value in each) if each[1:] else None
+                cells["each seed"] = ", ".join(f"{value:.1f}" for value in each)
+            cells[score] = mean(each) if each else None
         cells["difference"] = None
         if row.beside:
             # A system with one seed is still set beside all the seeds of the other.
