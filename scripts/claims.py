@@ -38,10 +38,9 @@ def finetuned(rate: str) -> System:
 
 
 def main_rows(pair: str) -> list[Row]:
-    seeds = 3 if pair == "de-en" else 1
     return [
-        Row("Transformer", TRANSFORMER, None, seeds, pair),
-        Row("LaSyn, tied (default)", TIED, TRANSFORMER, seeds, pair, steered=pair == "de-en"),
+        Row("Transformer", TRANSFORMER, None, 3, pair),
+        Row("LaSyn, tied (default)", TIED, TRANSFORMER, 3, pair, steered=pair == "de-en"),
     ]
 
 
