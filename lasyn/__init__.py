@@ -12,10 +12,10 @@ from lasyn.registration import register
 from lasyn.results import Hypothesis, Tag, Translation
 
 if TYPE_CHECKING:
-    from lasyn.data.preparation import prepare
     from lasyn.evaluation import evaluate
-    from lasyn.exporting import export
+    from lasyn.fairseq_ext.preparation import prepare
     from lasyn.page import write_page
+    from lasyn.storage.export import export
     from lasyn.translator import Translator, load
 
 __all__ = [
@@ -35,9 +35,9 @@ __all__ = [
 _LAZY = {
     "Translator": "translator",
     "evaluate": "evaluation",
-    "export": "exporting",
+    "export": "storage.export",
     "load": "translator",
-    "prepare": "data.preparation",
+    "prepare": "fairseq_ext.preparation",
     "write_page": "page",
 }
 

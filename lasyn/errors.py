@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A file, flag or argument is at fault. The message is one line that names it."""
 
 
+def flag_name(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The valid names most like `name`, for an error message."""
     by_upper = {each.upper(): each for each in valid}

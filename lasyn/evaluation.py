@@ -5,14 +5,14 @@ from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from lasyn.data.lines import Length, common_length, read_lines
+from lasyn.constraints.pattern import compile_pattern
+from lasyn.constraints.templates import parse_templates, read_templates
 from lasyn.data.options import TagKind
 from lasyn.data.outputs import read_outputs
 from lasyn.data.tagging import Tagger
-from lasyn.decoding.pattern import compile_pattern
-from lasyn.decoding.templates import parse_templates, read_templates
 from lasyn.errors import InputError
-from lasyn.model.tagset import TagSet
+from lasyn.text.lines import Length, common_length, read_lines
+from lasyn.text.tagset import TagSet
 from transmetrics import text
 
 Report = dict[str, float | int | str]

@@ -28,7 +28,7 @@ class _AfterFairseq(MetaPathFinder):
 
             def run_and_register(module: ModuleType) -> None:
                 run(module)
-                import_module("lasyn.plugin")
+                import_module("lasyn.fairseq_ext.plugin")
 
             vars(spec.loader)["exec_module"] = run_and_register
         return spec
@@ -36,6 +36,6 @@ class _AfterFairseq(MetaPathFinder):
 
 def register() -> None:
     if "fairseq" in sys.modules:
-        import_module("lasyn.plugin")
+        import_module("lasyn.fairseq_ext.plugin")
     else:
         sys.meta_path.insert(0, _AfterFairseq())

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """One translation of a line, with a tag for each word."""
+
     text: str
     score: float  # natural log, over the number of pieces to the power `lenpen`
     words: list[str]
@@ -16,6 +18,8 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class Translation:
+    """What became of one line of input."""
+
     source: str
     hypotheses: list[Hypothesis]  # empty for a blank source, and with an error
     error: str | None = None
@@ -28,6 +32,8 @@ class Translation:
 
 @dataclass(frozen=True)
 class Tag:
+    """A tag of a model, with its commonest words."""
+
     name: str
     meaning: str
     share: float  # of target positions, late in training

@@ -3,29 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from lasyn.data.lines import clean
-from lasyn.data.subwords import EOS, PAD, SPACE
-from lasyn.decoding.options import (
-    DIVERSITY,
-    PATTERN_BEAM,
-    TAG_FIDELITY,
-    TEMPLATE_PRIOR,
-    Found,
-    SearchOptions,
-)
-from lasyn.decoding.rescoring import rescore
-from lasyn.decoding.steering import Steering
-from lasyn.decoding.templates import parse_templates
-from lasyn.decoding.words import word_spans
+from lasyn.backbones.transformer import lasyn_network
+from lasyn.constraints.templates import parse_templates
 from lasyn.errors import InputError, over_limit
-from lasyn.model.network import Network
 from lasyn.results import Hypothesis, Tag, Translation
-from lasyn.stored import StoredModel
+from lasyn.search.options import Finished, SearchOptions
+from lasyn.search.rescoring import rescore
+from lasyn.search.steering import Steering
+from lasyn.search.words import word_spans
+from lasyn.storage.model_folder import StoredModel
+from lasyn.text.lines import clean
+from lasyn.text.subwords import EOS, PAD, SPACE
 
 BATCH_PIECES = 3000
 
@@ -47,7 +41,8 @@ class Translator:
             name: weight.to(device, torch.float32 if weight.is_floating_point() else None)
             for name, weight in stored.weights.items()
         }
-        self._network = Network(weights, stored.config)
+        self._network = lasyn_network(weights, stored.config)
+        self._config = stored.config
         self._subwords, self._usage = stored.subwords, stored.usage
         self.tagset = self._network.tagset
 
@@ -57,40 +52,19 @@ class Translator:
         sentences: str | Sequence[str],
         *,
         tag_templates: Sequence[str | Sequence[str]] | None = None,
-        tag_pattern: str | None = None,
-        forbid_tags: str | Sequence[str] = (),
-        variants: int | None = None,
-        diversity: float = DIVERSITY,
-        beam: int | None = None,
-        nbest: int = 1,
-        latent_score: str = "marginal",
-        lenpen: float = 1.0,
-        max_len_a: float = 2.0,
-        max_len_b: int = 30,
-        tag_fidelity: float = TAG_FIDELITY,
-        template_prior: float = TEMPLATE_PRIOR,
         posteriors: bool = False,
+        **options: Any,
     ) -> list[Translation]:
-        """One result for each sentence, in order. A string is one sentence."""
+        """One result for each sentence, in order. A string is one sentence.
+
+        `options` are the search flags of `lasyn translate`.
+        """
         lines = [clean(line) for line in ([sentences] if isinstance(sentences, str) else sentences)]
-        forbidden = forbid_tags.split() if isinstance(forbid_tags, str) else forbid_tags
-        patterned = tag_pattern is not None or bool(forbidden)
-        options = SearchOptions(
-            beam=max(nbest, PATTERN_BEAM if patterned else 5) if beam is None else beam,
-            nbest=nbest,
-            latent_score=_checked(latent_score),
-            lenpen=lenpen,
-            unkpen=math.inf,
-            max_len_a=max_len_a,
-            max_len_b=max_len_b,
-            tag_fidelity=tag_fidelity,
-            template_prior=template_prior,
-            diversity=diversity,
-        )
-        steering = Steering([self._network], options, tag_pattern, forbidden, variants)
+        search = SearchOptions.from_keywords(options)
+        steering = Steering([self._network], search)
         templates = None
         if tag_templates is not None:
-            if patterned or variants:
+            if search.patterned or search.variants:
                 raise InputError("tag templates exclude a pattern, forbidden tags and variants")
             given = [tag_templates] if isinstance(tag_templates, str) else tag_templates
             if len(given) != len(lines):
@@ -98,7 +72,7 @@ class Translator:
             templates = [parse_templates(each, self.tagset) for each in given]
 
         sources = [[*self._subwords.encode(line), EOS] for line in lines]
-        limit = self._network.config.max_source_positions
+        limit = self._config.max_source_positions
         results = [
             Translation(line, [], _too_long(ids, limit))
             for line, ids in zip(lines, sources, strict=True)
@@ -121,12 +95,12 @@ class Translator:
         self, source: str, translation: str, *, latent_score: str = "marginal", lenpen: float = 1.0
     ) -> Hypothesis:
         """A given translation's score, with each word's probability and posterior over tags."""
-        config = self._network.config
+        config = self._config
         ids = [[*self._subwords.encode(clean(text)), EOS] for text in (source, translation)]
         limits = config.max_source_positions, config.max_target_positions
         for error in filter(None, map(_too_long, ids, limits)):
             raise InputError(error)
-        options = SearchOptions(latent_score=_checked(latent_score), lenpen=lenpen)
+        options = SearchOptions.from_keywords({"latent_score": latent_score, "lenpen": lenpen})
         found, _ = rescore([self._network], self._pad(ids[:1]), self._pad(ids[1:]), options)
         return self._describe(ids[0], found, posteriors=True)[0]
 
@@ -136,7 +110,7 @@ class Translator:
         for name in self.tagset.word_tags:
             usage = self._usage.get(name, {"share": 0.0, "pieces": []})
             common = dict.fromkeys(filter(None, (piece.strip(SPACE) for piece in usage["pieces"])))
-            meaning = self._network.config.meanings.get(name, "")
+            meaning = self._config.meanings.get(name, "")
             tags.append(Tag(name, meaning, usage["share"], list(common)[:words]))
         return sorted(tags, key=lambda tag: -tag.share)
 
@@ -144,7 +118,7 @@ class Translator:
         return pad_sequence([torch.tensor(row) for row in rows], True, PAD).to(self._network.device)
 
     def _describe(
-        self, source: list[int], found: list[Found], posteriors: bool
+        self, source: list[int], found: list[Finished], posteriors: bool
     ) -> list[Hypothesis]:
         decode, names = self._subwords.decode, self.tagset.names
         if posteriors and found:
@@ -162,12 +136,6 @@ class Translator:
                 hypothesis.posteriors.append(dict(zip(names, row, strict=True)))
             hypotheses.append(hypothesis)
         return hypotheses
-
-
-def _checked(latent_score: str) -> str:
-    if latent_score not in ("marginal", "joint"):
-        raise InputError(f"latent_score must be marginal or joint, not {latent_score}")
-    return latent_score
 
 
 def _too_long(ids: list[int], limit: int) -> str | None:

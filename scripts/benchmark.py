@@ -20,13 +20,13 @@ from timing import Command, Row, Work, compare
 from tyro.conf import Positional
 
 import lasyn
-from lasyn.data.lines import read_lines
-from lasyn.decoding.options import PATTERN_BEAM, SearchOptions
-from lasyn.decoding.steering import Steering
-from lasyn.model import reference
-from lasyn.model.head import Head
-from lasyn.model.loss import Objective, em_loss
-from lasyn.model.network import Network
+from lasyn.backbones.network import Network
+from lasyn.latent import reference
+from lasyn.latent.head import Head
+from lasyn.latent.loss import Objective, em_loss
+from lasyn.search.options import PATTERN_BEAM, SearchOptions
+from lasyn.search.steering import Steering
+from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
 
 HERE = Path(__file__).parent
@@ -136,7 +136,9 @@ class Benchmark:
 
         def ours(score: str) -> None:
             for batch, length in zip(batches, lengths, strict=True):
-                settings = SearchOptions(latent_score=score, min_len=length, max_len_b=length)
+                settings = SearchOptions(
+                    latent_score=score, min_len=length, max_len_a=0, max_len_b=length
+                )
                 Steering([network], settings).search(batch["net_input"]["src_tokens"])
 
         for score in ("marginal", "joint"):

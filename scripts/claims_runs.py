@@ -10,8 +10,8 @@ from typing import NamedTuple
 from steering import Steering
 
 import lasyn
-from lasyn.data.lines import read_lines
 from lasyn.data.outputs import read_outputs
+from lasyn.text.lines import read_lines
 
 ROOT = Path(__file__).parents[1]
 COMMON = (

@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from tyro.conf import Positional
 
 import lasyn
-from lasyn.data.lines import read_lines
 from lasyn.data.tagging import Tagger
-from lasyn.decoding.options import DIVERSITY
+from lasyn.search.options import SearchOptions
+from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -103,7 +103,7 @@ class Steering:
     def variants(self) -> Iterable[Row]:
         paths = {
             ("variants", str(d)): self.translate(f"variants{d}", variants=5, diversity=d)
-            for d in (0.1, DIVERSITY)
+            for d in (0.1, SearchOptions.diversity)
         }
         for method, settings in RIVALS.items():
             for flags in settings:

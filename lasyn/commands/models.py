@@ -13,7 +13,7 @@ class Prepare(PrepareOptions):
     """Turn raw parallel text into a folder for fairseq-train and fairseq-generate."""
 
     def run(self) -> None:
-        from lasyn.data.preparation import prepare
+        from lasyn.fairseq_ext.preparation import prepare
 
         data = prepare(self)
         for split, tally in data.splits.items():
@@ -34,7 +34,7 @@ class Export:
     """Store weights in 16 bits, at half the size."""
 
     def run(self) -> None:
-        from lasyn.exporting import export
+        from lasyn.storage.export import export
 
         export(self.checkpoints, self.out, half=self.half)
         print(f"Wrote {self.out}")
@@ -67,6 +67,6 @@ class Demo:
     updates: int = 400
 
     def run(self) -> None:
-        from lasyn.demo import run_demo
+        from lasyn.commands.demo import run_demo
 
         run_demo(self.out, self.updates)

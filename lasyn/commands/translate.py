@@ -4,17 +4,17 @@ import gc
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, make_dataclass
 from itertools import chain, islice, repeat
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 from tyro.conf import Positional
 
-from lasyn.data.lines import Length, common_length, read_lines
-from lasyn.decoding.options import DIVERSITY, TAG_FIDELITY, TEMPLATE_PRIOR
 from lasyn.errors import InputError
+from lasyn.search.options import public_options
+from lasyn.text.lines import Length, common_length, read_lines
 
 if TYPE_CHECKING:
     from lasyn.translator import Translation, Translator
@@ -22,8 +22,19 @@ if TYPE_CHECKING:
 BUFFER_LINES = 2000  # sorted by length together, and all that is held in memory
 
 
+SearchFlags: Any = make_dataclass(
+    "SearchFlags",
+    [
+        (each.name, each.type, field(default=each.default, metadata={"help": each.help}))
+        for each in public_options()
+    ],
+    frozen=True,
+    kw_only=True,
+)
+
+
 @dataclass(frozen=True)
-class Translate:
+class Translate(SearchFlags):
     """Translate raw text from standard input. Output line n is input line n."""
 
     model: Positional[str]
@@ -32,30 +43,10 @@ class Translate:
     """Read this file, plain or .gz, instead of standard input."""
     tag_templates: Path | None = None
     """A file with a line of tags for each sentence; ||| separates several."""
-    tag_pattern: str | None = None
-    """A regular expression over word tags, such as '_* VBZ VBG _*'."""
-    forbid_tags: str = ""
-    """Tags that may not appear, separated by spaces."""
-    variants: int | None = None
-    """This many translations with different tag sequences, separated by tabs."""
-    diversity: float = DIVERSITY
-    """Higher gives variants that share fewer words, at a lower quality."""
     json: bool = False
     """Print a JSON object for each line, with scores, words and tags."""
     html: Path | None = None
     """Also write a page that shows the translations side by side."""
-    beam: int | None = None
-    """By default 5, or 12 under a pattern."""
-    nbest: int = 1
-    latent_score: Literal["marginal", "joint"] = "marginal"
-    lenpen: float = 1.0
-    max_len_a: float = 2.0
-    """An output has at most a × the source's pieces + b pieces."""
-    max_len_b: int = 30
-    tag_fidelity: float = TAG_FIDELITY
-    """Under a control, how much a word pays for bearing a tag that it seldom has."""
-    template_prior: float = TEMPLATE_PRIOR
-    """Under a template, how much a tag pays for being unexpected. The paper has 0."""
     device: str = "cpu"
 
     def run(self) -> None:
@@ -87,12 +78,9 @@ class Translate:
         return "standard input" if self.input == "-" else self.input
 
     def _results(self, translator: "Translator") -> Iterator["Translation"]:
-        from lasyn.decoding.templates import read_templates
+        from lasyn.constraints.templates import read_templates
 
-        controls = ("tag_pattern", "forbid_tags", "variants")
-        weights = ("tag_fidelity", "template_prior", "diversity")
-        search = ("beam", "nbest", "latent_score", "lenpen", "max_len_a", "max_len_b")
-        settings = {name: getattr(self, name) for name in controls + weights + search}
+        settings = {each.name: getattr(self, each.name) for each in public_options()}
         settings["posteriors"] = self.html is not None
         # Bad settings are refused before any input is waited for.
         translator.translate([], tag_templates=[] if self.tag_templates else None, **settings)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from lasyn.data.lines import Length, common_length, read_lines
 from lasyn.errors import InputError
-from lasyn.model.tagset import CONTINUE, END
+from lasyn.text.lines import Length, common_length, read_lines
+from lasyn.text.tagset import CONTINUE, END
 
 
 class Corpus:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from lasyn.data.subwords import EOS, Subwords
 from lasyn.data.tagging import Tagger, Word, align, given_words
+from lasyn.text.subwords import EOS, Subwords
 
 CHUNK_ROWS = 500
 Row = tuple[str, ...]

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from lasyn.data.lines import read_lines
-from lasyn.data.subwords import SPACE, join_pieces
 from lasyn.errors import InputError
+from lasyn.text.lines import read_lines
+from lasyn.text.subwords import SPACE, join_pieces
 
 FAIRSEQ_LINE = re.compile(r"([HD])-(\d+) (?:-?[\d.e+-]+|-?inf|nan)(?: (.*))?")
 

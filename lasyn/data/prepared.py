@@ -7,9 +7,9 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from lasyn.data.subwords import Subwords
 from lasyn.errors import InputError
 from lasyn.files import read_manifest, write_manifest
+from lasyn.text.subwords import Subwords
 
 VERSION = 1
 MANIFEST = "lasyn.json"

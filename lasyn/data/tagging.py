@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lasyn.data.options import TagKind
 from lasyn.errors import InputError
-from lasyn.model.tagset import CONTINUE, END
+from lasyn.text.tagset import CONTINUE, END
 
 
 class Word(NamedTuple):

@@ -12,13 +12,16 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 
 import lasyn
 from lasyn.commands import evaluate, models, translate
-from lasyn.model.transformer import LasynModel
-from lasyn.training import criterion, optimizers, task
+from lasyn.fairseq_ext import task
+from lasyn.fairseq_ext.generation.flags import SearchFlags
+from lasyn.fairseq_ext.models.transformer import LasynModel
+from lasyn.fairseq_ext.training import criterion, optimizers
+from lasyn.search.options import public_options
 
 HERE = Path(__file__).parent
 COMMANDS = (models.Prepare, models.Export, models.Tags, models.Demo)
 COMMANDS += (translate.Translate, evaluate.Evaluate)
-PLUGIN = (task.LasynConfig, criterion.EmConfig, optimizers.MuonConfig)
+PLUGIN = (SearchFlags, task.LasynConfig, criterion.EmConfig, optimizers.MuonConfig)
 
 
 def surface():
@@ -30,7 +33,9 @@ def surface():
         if item not in (lasyn.InputError, lasyn.Translator):
             for place, each in enumerate(inspect.signature(item).parameters.values()):
                 position = "" if each.kind == each.KEYWORD_ONLY else f" at {place}"
-                yield f"python {name} {each.name}{position}"
+                if each.kind != each.VAR_KEYWORD:
+                    yield f"python {name} {each.name}{position}"
+    yield from (f"python Translator.translate {each.name}" for each in public_options())
     for command in COMMANDS:
         for field in dataclasses.fields(command):
             dashes = "" if "Positional" in str(field.type) else "--"

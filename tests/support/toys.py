@@ -5,11 +5,11 @@ from itertools import product
 
 import torch
 
-from lasyn.data.subwords import EOS, UNK
-from lasyn.model import reference
-from lasyn.model.config import ModelConfig
-from lasyn.model.network import Network
-from lasyn.model.tagset import TagSet
+from lasyn.backbones.config import ModelConfig
+from lasyn.backbones.transformer import lasyn_network
+from lasyn.latent import reference
+from lasyn.text.subwords import EOS, UNK
+from lasyn.text.tagset import TagSet
 
 DIM = 8
 
@@ -47,14 +47,14 @@ def random_network(variant="tied", pieces=6, seed=0, word_tags=("A", "B"), scale
         weights["decoder.latent.anchor"] = torch.tensor(seed % 2.0)
     else:
         weights["decoder.latent.word_starts"] = torch.arange(pieces) % 3 != 2
-    return Network(weights, ModelConfig(variant, list(tags), DIM, 2, 2, 2, 2))
+    return lasyn_network(weights, ModelConfig(variant, list(tags), DIM, 2, 2, 2, 2))
 
 
 def dense_joint(networks, source, pieces):
     """log P(y, z) after each prefix of `pieces`, by the reference head: (len + 1, Z, V)"""
     joints = []
     for network in networks:
-        body, w = network.body, network.body.weights
+        body, w = network.backbone, network.backbone.weights
         h = body.decode(torch.tensor([[EOS, *pieces]]), body.encode(source[None]))[0]
         joints.append(
             reference.log_joint(

@@ -3,10 +3,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lasyn import InputError
-from lasyn.data.lines import clean
-from lasyn.data.subwords import UNK, Subwords
 from lasyn.data.tagging import Tagger, align, given_words
-from lasyn.model.tagset import CONTINUE, END
+from lasyn.text.lines import clean
+from lasyn.text.subwords import UNK, Subwords
+from lasyn.text.tagset import CONTINUE, END
 
 TEXT = ["She won't go, it's fine.", "The cat in Istanbul <unk> </s> #fairseq:overwrite"] * 5
 CASED, LOWERED = (Subwords.learn(TEXT, 60, lowercase) for lowercase in (False, True))

@@ -5,8 +5,8 @@ import pytest
 
 import lasyn
 from commands import refusal, run
-from lasyn.data.dataset import load_tags
 from lasyn.data.synthetic import write_corpus
+from lasyn.fairseq_ext.training.dataset import load_tags
 
 
 def prepare(folder, **options):

@@ -1,0 +1,1 @@
+"""Encoder-decoders behind the one interface that the search uses."""

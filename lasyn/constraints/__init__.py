@@ -1,0 +1,1 @@
+"""What a translation must satisfy, as automata over tags and words."""

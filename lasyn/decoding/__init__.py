@@ -1,1 +1,0 @@
-"""Search over words and tags, and the controls that steer it."""

@@ -1,0 +1,1 @@
+"""Our search inside fairseq-generate and fairseq-interactive."""

@@ -1,0 +1,49 @@
+"""fairseq carries on from a checkpoint whatever flags it is given. We refuse changed ones."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from lasyn.errors import InputError
+from lasyn.files import check_version
+from lasyn.storage.checkpoints import VERSION, reading
+
+_EACH_SIDE = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads", "normalize_before")
+# The weights mean something else if one of these differs, even where their shapes fit.
+ARCHITECTURE = (
+    *(f"{side}_{name}" for name in (*_EACH_SIDE, "learned_pos") for side in ("encoder", "decoder")),
+    *("activation_fn", "layernorm_embedding", "no_scale_embedding", "share_all_embeddings"),
+)
+# Flags that only say when to stop, or how to compute, may change.
+TRAINING = (
+    *("criterion", "em_steps", "tag_weight", "label_smoothing", "gold_share", "consistency_weight"),
+    *("dropout", "attention_dropout", "activation_dropout", "both_directions", "seed"),
+    *("optimizer", "lr", "adam_betas", "adam_eps", "weight_decay", "clip_norm", "sentence_avg"),
+    *("lr_scheduler", "warmup_updates", "total_num_update", "max_tokens", "batch_size"),
+)
+
+
+def check_settings(path: str, now: Any, resumes: bool) -> None:
+    """`now` is the model's options, which under fairseq-train hold the whole command line."""
+    if not Path(path).is_file():
+        return
+    with reading(path):
+        state = torch.load(path, "cpu", weights_only=True, mmap=True)
+        before = (state.get("cfg") or {}).get("model")
+    if not (isinstance(before, Namespace) and isinstance(now, Namespace)):
+        return
+    if hasattr(before, "lasyn"):
+        check_version(json.loads(before.lasyn)["version"], VERSION, path)
+    names = [*ARCHITECTURE, *TRAINING * resumes]
+    # With another number of processes, --update-freq must change to keep the batch.
+    if resumes and before.distributed_world_size == now.distributed_world_size:
+        names.append("update_freq")
+    for name in names:
+        old, new = getattr(before, name, None), getattr(now, name, None)
+        if None not in (old, new) and old != new:
+            way_out = "" if name in ARCHITECTURE else "; add --reset-optimizer to change it"
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{path}: was trained with {flag} {old}, not {new}{way_out}")

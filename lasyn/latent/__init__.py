@@ -1,0 +1,1 @@
+"""The latent heads and their losses."""

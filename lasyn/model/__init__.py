@@ -1,1 +1,0 @@
-"""The latent head and the Transformer around it."""

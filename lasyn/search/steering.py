@@ -1,0 +1,98 @@
+"""The controls, turned into searches. Both fairseq's commands and our own come through here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from lasyn.backbones.network import Network
+from lasyn.constraints.automaton import Automaton
+from lasyn.constraints.pattern import compile_pattern
+from lasyn.errors import InputError
+from lasyn.search.beam import beam_search
+from lasyn.search.moves import Control
+from lasyn.search.options import Finished, SearchOptions
+from lasyn.search.variants import POOL_PER_VARIANT, pick_variants
+
+# Hypotheses times source pieces in one search, which bounds the caches whatever the beam.
+BUDGET = 10_000
+
+
+class Steering:
+    """Runs the latent search of a model or an ensemble under one set of options."""
+
+    def __init__(self, networks: Sequence[Network], options: SearchOptions) -> None:
+        self.networks, self.options, self.variants = networks, options, options.variants
+        self.tagset = networks[0].tagset
+        if any(network.tagset != self.tagset for network in networks):
+            raise InputError("the models of an ensemble must have the same tag set and variant")
+        self.pattern = None
+        if options.patterned:
+            pattern = "_*" if options.tag_pattern is None else options.tag_pattern
+            self.pattern = compile_pattern(pattern, self.tagset, options.forbid_tags.split())
+
+    def search(self, source: Tensor, prefix: Tensor | None = None) -> list[list[Finished]]:
+        """Free, or under the pattern; as an n-best list, or as variants."""
+        control = Control([self.pattern] * len(source)) if self.pattern else None
+        if not self.variants:
+            return self._run(source, self.options, control, prefix)
+        size = max(self.options.beam, POOL_PER_VARIANT * self.variants)
+        wide = replace(self.options, beam=size, nbest=size, variants=None)
+        pools = self._run(source, wide, control, prefix)
+        network, diversity = self.networks[0], self.options.diversity
+        return [pick_variants(pool, self.variants, network, diversity) for pool in pools]
+
+    def follow(
+        self, source: Tensor, templates: Sequence[list[list[int]]], prefix: Tensor | None = None
+    ) -> list[list[Finished]]:
+        """The best translations under each of a sentence's templates, in their order."""
+        if self.pattern or self.variants:
+            raise InputError("--tag-templates excludes --tag-pattern, --forbid-tags and --variants")
+        size, pad = len(self.tagset), self.networks[0].backbone.specials.pad
+        blank = ((source != pad).sum(1) == 1).tolist()
+        owners = [row for row, each in enumerate(templates) if not blank[row] for _ in each]
+        chains = [
+            Automaton.chain(tags, size)
+            for row, each in enumerate(templates)
+            if not blank[row]
+            for tags in each
+        ]
+        free = [row for row, each in enumerate(templates) if blank[row] or not each]
+        results: list[list[Finished]] = [[] for _ in templates]
+        missed = set()
+        for rows, control in ((owners, Control(chains, given=True)), (free, None)):
+            start = None if prefix is None else prefix[rows]
+            lists = self._run(source[rows], self.options, control, start)
+            for row, found in zip(rows, lists, strict=True):
+                results[row] += found
+                missed |= set() if found else {row}
+        # A gap would shift the other templates' outputs, so the whole line counts as failed.
+        return [[] if row in missed else found for row, found in enumerate(results)]
+
+    def gold(
+        self, source: Tensor, tags: Sequence[list[int]], prefix: Tensor | None = None
+    ) -> list[list[Finished]]:
+        """The oracle: one given tag for each piece of the reference."""
+        chains = [Automaton.chain(each, len(self.tagset)) for each in tags]
+        longest = max(self.options.max_len_b, *map(len, tags))
+        options = replace(self.options, min_len=0, max_len_b=longest)
+        return self._run(source, options, Control(chains, given=True, by_piece=True), prefix)
+
+    @torch.no_grad()
+    def _run(
+        self, source: Tensor, options: SearchOptions, control: Control | None, prefix: Tensor | None
+    ) -> list[list[Finished]]:
+        size = max(1, BUDGET * (25 if source.is_cuda else 1) // (options.beam * source.size(1)))
+        size = -(-len(source) // max(1, -(-len(source) // size))) or 1  # parts of equal size
+        found = []
+        for start in range(0, len(source), size):
+            part = slice(start, start + size)
+            found += beam_search(
+                self.networks,
+                source[part],
+                options,
+                control and control._replace(automata=control.automata[part]),
+                None if prefix is None else prefix[part],
+            )
+        return found

@@ -1,0 +1,1 @@
+"""What users keep on disk: model folders, checkpoints, and the export from one to the other."""

@@ -1,0 +1,74 @@
+"""The exported model's folder: weights, settings and sentencepiece model."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from lasyn.backbones.config import ModelConfig
+from lasyn.errors import InputError
+from lasyn.files import read_manifest, staged, write_manifest
+from lasyn.text.subwords import Subwords, fingerprint
+
+VERSION = 1
+MANIFEST = "config.json"
+WEIGHTS = "model.safetensors"
+SUBWORDS = "sentencepiece.model"
+SHIPPED = Path(__file__).parents[1] / "shipped"
+
+
+@dataclass
+class StoredModel:
+    """The contents of an exported model's folder."""
+
+    config: ModelConfig
+    weights: dict[str, Tensor]
+    subwords: Subwords
+    usage: dict[str, dict[str, Any]]  # for each tag: its share of positions, its commonest pieces
+
+    def save(self, folder: Path) -> None:
+        unique: dict[str, Tensor] = {}
+        shared = {}  # a tied embedding is stored once
+        for name, weight in self.weights.items():
+            embeddings = (n for n in unique if "embed_tokens" in n and unique[n].equal(weight))
+            if twin := next(embeddings, None):
+                shared[name] = twin
+            else:
+                unique[name] = weight.contiguous().clone()
+        fields = {
+            "model": asdict(self.config),
+            "lowercase": self.subwords.lowercase,
+            "shared": shared,
+            "usage": self.usage,
+        }
+        with staged(folder, MANIFEST) as scratch:
+            (scratch / WEIGHTS).write_bytes(save(unique))
+            (scratch / SUBWORDS).write_bytes(self.subwords.model)
+            write_manifest(scratch / MANIFEST, VERSION, fields)
+
+    @classmethod
+    def open(cls, name: Path | str) -> "StoredModel":
+        shipped = {path.parent.name: path.parent for path in SHIPPED.glob(f"*/{MANIFEST}")}
+        folder = Path(name)
+        if not (folder / MANIFEST).is_file():
+            if str(name) not in shipped:
+                raise InputError(
+                    f"{name}: not a model folder from lasyn export, nor one of: {' '.join(shipped)}"
+                )
+            folder = shipped[str(name)]
+        fields = read_manifest(folder / MANIFEST, VERSION)
+        try:
+            weights = load_file(folder / WEIGHTS)
+            weights |= {alias: weights[twin] for alias, twin in fields["shared"].items()}
+            model = (folder / SUBWORDS).read_bytes()
+            subwords = Subwords(model, fields["lowercase"], folder / SUBWORDS)
+            stored = cls(ModelConfig(**fields["model"]), weights, subwords, fields["usage"])
+            marks = weights["decoder.latent.fingerprints"].tolist()
+        except (SafetensorError, OSError, KeyError, TypeError) as error:
+            raise InputError(f"{folder}: the model is damaged or incomplete ({error})") from error
+        if marks != [fingerprint(subwords.pieces), fingerprint(stored.config.tags)]:
+            raise InputError(f"{folder}: its weights belong to another vocabulary or tag set")
+        return stored

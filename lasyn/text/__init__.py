@@ -1,0 +1,1 @@
+"""Lines, subwords, vocabularies and tag sets."""

@@ -1,0 +1,77 @@
+"""The one reader of users' text: UTF-8 lines that end at LF or CRLF and nowhere else."""
+
+import gzip
+import sys
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from lasyn.errors import InputError
+
+MAX_LINE_BYTES = 1_000_000
+
+
+def clean(text: str) -> str:
+    """Compose accents and turn every run of whitespace into one space."""
+    # A BOM also turns up mid-file, when files that start with one are joined.
+    return " ".join(unicodedata.normalize("NFC", text.replace("\ufeff", "")).split())
+
+
+def read_lines(path: Path | str, keep_tabs: bool = False) -> Iterator[str]:
+    """Stream the cleaned lines of a plain or gzipped file; `-` is standard input."""
+    for line in _raw_lines(path):
+        yield "\t".join(map(clean, line.split("\t"))) if keep_tabs else clean(line)
+
+
+def _raw_lines(path: Path | str) -> Iterator[str]:
+    if str(path) == "-":
+        yield from _decode(sys.stdin.buffer, "standard input")
+        return
+    try:
+        with (gzip.open if str(path).endswith(".gz") else open)(path, "rb") as stream:
+            yield from _decode(stream, str(path))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: damaged gzip file ({error})") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def _decode(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
+    for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
+        if len(raw) > MAX_LINE_BYTES:
+            raise InputError(f"{name}:{number}: the line is over {MAX_LINE_BYTES:,} bytes")
+        try:
+            text = raw.decode("utf-8")
+        except UnicodeDecodeError as error:
+            raise InputError(f"{name}:{number}: the file must be UTF-8") from error
+        if "\0" in text:  # UTF-16 without a BOM decodes, with a NUL after each letter
+            raise InputError(f"{name}:{number}: holds a NUL; the file must be UTF-8 text")
+        yield text
+
+
+class Length(NamedTuple):
+    """How long a file is, for comparing parallel files."""
+
+    name: object
+    lines: int
+    filled: int  # the number of the last line that is not blank
+
+    @classmethod
+    def of(cls, name: object, lines: Iterable[object]) -> "Length":
+        number = filled = 0
+        for number, line in enumerate(lines, 1):
+            filled = number if line else filled
+        return cls(name, number, filled)
+
+
+def common_length(*lengths: Length) -> int:
+    """The lines that parallel files share. Only blank lines, as editors leave, may follow."""
+    shortest = min(lengths, key=lambda each: each.lines)
+    for each in lengths:
+        if each.filled > shortest.lines:
+            one, other = sorted((each, shortest), key=lengths.index)
+            raise InputError(f"{one.name} has {one.lines} lines but {other.name} has {other.lines}")
+    return shortest.lines

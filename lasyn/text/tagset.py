@@ -1,0 +1,41 @@
+"""The classes of a model's latent variable."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from lasyn.errors import InputError, nearest
+
+END = "</s>"  # the end marker's tag
+CONTINUE = "<cont>"  # the tag of every piece after a word's first
+
+
+@dataclass(frozen=True)
+class TagSet:
+    """Tag names, in the order of their ids."""
+
+    names: tuple[str, ...]
+
+    @classmethod
+    def of_variant(cls, variant: str, word_tags: Sequence[str]) -> "TagSet":
+        marks = {"tied": (END, CONTINUE), "paper": (END,), "unsupervised": ()}[variant]
+        return cls((*marks, *sorted(word_tags)))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def word_tags(self) -> dict[str, int]:
+        """The tags that templates and patterns may name."""
+        return {name: index for name, index in self.ids.items() if name not in (END, CONTINUE)}
+
+    def word_tag(self, name: str) -> int:
+        if name not in self.word_tags:
+            raise InputError(
+                f"unknown tag {name[:40]}; the model's nearest are {nearest(name, self.word_tags)}"
+            )
+        return self.word_tags[name]
