@@ -2,19 +2,33 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
 from lasyn.errors import InputError
-from lasyn.files import read_manifest, write_manifest
+from lasyn.files import Manifest, read_manifest, write_manifest
 from lasyn.text.subwords import Subwords
 
 VERSION = 1
 MANIFEST = "lasyn.json"
 SUBWORDS = "sentencepiece.model"
 COUNTS = "counts.safetensors"
+
+
+def _files(fields: dict[str, Any]) -> list[str]:
+    languages = [fields["source_lang"], fields["target_lang"]]
+    sides = [*languages, "tags"] if fields["tags"] else languages
+    stems = [
+        f"{split}.{'-'.join(languages)}.{side}" for split in fields["splits"] for side in sides
+    ]
+    binary = [stem + suffix for stem in stems for suffix in (".bin", ".idx")]
+    return [SUBWORDS, COUNTS, *(f"dict.{language}.txt" for language in languages), *binary]
+
+
+PREPARED = Manifest(MANIFEST, "lasyn prepare", ("splits",), _files)
 
 
 @dataclass

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from lasyn.data.corpus import Corpus
 from lasyn.data.encoding import CHUNK_ROWS, Encoder, Pair, encode_rows
 from lasyn.data.options import PrepareOptions
-from lasyn.data.prepared import COUNTS, MANIFEST, SUBWORDS, Prepared
+from lasyn.data.prepared import COUNTS, PREPARED, SUBWORDS, Prepared
 from lasyn.data.tagging import Tagger, explain
 from lasyn.errors import InputError
 from lasyn.files import staged
@@ -39,11 +39,7 @@ def prepare(options: PrepareOptions) -> Prepared:
         lines = (line for row in corpora["train"] if row[0] and row[1] for line in row[:2])
         subwords = Subwords.learn(lines, options.vocab_size, options.lowercase)
 
-    # Splits left from an earlier run would be numbered by another vocabulary.
-    outdated = ["dict.*.txt", "*.*-*.*.bin", "*.*-*.*.idx"]
-    if not (options.out / MANIFEST).exists():
-        outdated = [f"{split}.{'-'.join(languages)}.*.[bi][id][nx]" for split in prefixes]
-    with staged(options.out, MANIFEST, outdated) as scratch:
+    with staged(options.out, PREPARED) as scratch:
         tags = [] if options.no_tags else [END, CONTINUE]
         data = Prepared(scratch, languages[0], languages[1], options.lowercase, tags, {}, {})
         writer = _Writer(data, subwords, options.max_length)

@@ -69,8 +69,13 @@ class LasynTask(TranslationTask):
     def state_dict(self) -> dict[str, Any]:
         """Checkpoints carry the sentencepiece model, so `lasyn export` needs no data folder."""
         model = torch.frombuffer(bytearray(self.subwords.model), dtype=torch.uint8)
-        usage = self.usage.summary(self.subwords.pieces)
-        return {"sentencepiece": model, "lowercase": self.subwords.lowercase, "usage": usage}
+        return {
+            "sentencepiece": model,
+            "lowercase": self.subwords.lowercase,
+            "usage": self.usage.summary(self.subwords.pieces),
+            "source_lang": self.data.source_lang,
+            "target_lang": self.data.target_lang,
+        }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.usage.restored = state_dict.get("usage", {})

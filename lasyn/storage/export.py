@@ -46,6 +46,8 @@ def export(checkpoints: Sequence[Path | str], out: Path | str, *, half: bool = F
         {n: w for n, w in state["model"].items() if not n.endswith(("version", "_float_tensor"))},
         Subwords(task["sentencepiece"].numpy().tobytes(), task["lowercase"], checkpoints[-1]),
         task.get("usage", {}),
+        task.get("source_lang"),
+        task.get("target_lang"),
     ).save(out)
 
 

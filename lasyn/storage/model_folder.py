@@ -10,7 +10,7 @@ from torch import Tensor
 
 from lasyn.backbones.config import ModelConfig
 from lasyn.errors import InputError
-from lasyn.files import read_manifest, staged, write_manifest
+from lasyn.files import Manifest, read_manifest, staged, write_manifest
 from lasyn.text.subwords import Subwords, fingerprint
 
 VERSION = 1
@@ -18,6 +18,8 @@ MANIFEST = "config.json"
 WEIGHTS = "model.safetensors"
 SUBWORDS = "sentencepiece.model"
 SHIPPED = Path(__file__).parents[1] / "shipped"
+FILES = (WEIGHTS, SUBWORDS)
+EXPORTED = Manifest(MANIFEST, "lasyn export", ("model", "lowercase", "shared"), lambda _: FILES)
 
 
 @dataclass
@@ -28,8 +30,11 @@ class StoredModel:
     weights: dict[str, Tensor]
     subwords: Subwords
     usage: dict[str, dict[str, Any]]  # for each tag: its share of positions, its commonest pieces
+    # Release 0.1 did not store the languages.
+    source_lang: str | None = None
+    target_lang: str | None = None
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, overwrite: bool = False) -> None:
         unique: dict[str, Tensor] = {}
         shared = {}  # a tied embedding is stored once
         for name, weight in self.weights.items():
@@ -39,12 +44,14 @@ class StoredModel:
             else:
                 unique[name] = weight.contiguous().clone()
         fields = {
+            "source_lang": self.source_lang,
+            "target_lang": self.target_lang,
             "model": asdict(self.config),
             "lowercase": self.subwords.lowercase,
             "shared": shared,
             "usage": self.usage,
         }
-        with staged(folder, MANIFEST) as scratch:
+        with staged(folder, EXPORTED, FILES, overwrite) as scratch:
             (scratch / WEIGHTS).write_bytes(save(unique))
             (scratch / SUBWORDS).write_bytes(self.subwords.model)
             write_manifest(scratch / MANIFEST, VERSION, fields)
@@ -65,7 +72,8 @@ class StoredModel:
             weights |= {alias: weights[twin] for alias, twin in fields["shared"].items()}
             model = (folder / SUBWORDS).read_bytes()
             subwords = Subwords(model, fields["lowercase"], folder / SUBWORDS)
-            stored = cls(ModelConfig(**fields["model"]), weights, subwords, fields["usage"])
+            pair = fields.get("source_lang"), fields.get("target_lang")
+            stored = cls(ModelConfig(**fields["model"]), weights, subwords, fields["usage"], *pair)
             marks = weights["decoder.latent.fingerprints"].tolist()
         except (SafetensorError, OSError, KeyError, TypeError) as error:
             raise InputError(f"{folder}: the model is damaged or incomplete ({error})") from error

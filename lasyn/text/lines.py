@@ -1,6 +1,7 @@
 """The one reader of users' text: UTF-8 lines that end at LF or CRLF and nowhere else."""
 
 import gzip
+import re
 import sys
 import unicodedata
 import zlib
@@ -12,12 +13,20 @@ from typing import IO, NamedTuple
 from lasyn.errors import InputError
 
 MAX_LINE_BYTES = 1_000_000
+INVISIBLE = re.compile(
+    "[\u00ad\u034f\u200b\u2060-\u2064"  # soft hyphens and other hints for breaking lines
+    "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"  # marks of writing direction
+    "\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f"  # control characters that are not whitespace
+    "\ufeff]"  # a BOM turns up mid-file too, when files are joined
+    # Joiners are part of the spelling in Persian or Hindi. After a Latin letter they only
+    # steer ligatures.
+    "|(?<=[A-Za-z\u00c0-\u024f])[\u200c\u200d]+"
+)
 
 
 def clean(text: str) -> str:
-    """Compose accents and turn every run of whitespace into one space."""
-    # A BOM also turns up mid-file, when files that start with one are joined.
-    return " ".join(unicodedata.normalize("NFC", text.replace("\ufeff", "")).split())
+    """Drop invisible characters, compose accents, and turn each run of whitespace into a space."""
+    return " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
 
 
 def read_lines(path: Path | str, keep_tabs: bool = False) -> Iterator[str]:

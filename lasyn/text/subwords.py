@@ -87,8 +87,17 @@ class Subwords:
         """Piece ids, without the end marker."""
         return [self._ids[i] for i in self._spm.encode(text.lower() if self.lowercase else text)]
 
+    def spelling(self, piece: int) -> str:
+        return self.pieces[piece].replace(SPACE, " ") if piece >= len(SPECIALS) else ""
+
     def encode_source(self, text: str) -> list[int]:
         return [*self.encode(text), EOS]
+
+    def unknown(self, text: str) -> str:
+        """The characters of `text` that no piece spells, each once."""
+        if UNK not in self.encode(text):
+            return ""
+        return "".join(char for char in dict.fromkeys(text) if UNK in self.encode(char))
 
     def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """Piece ids, and the characters of `text` that each came from."""
