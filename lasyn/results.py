@@ -23,11 +23,24 @@ class Translation:
     source: str
     hypotheses: list[Hypothesis]  # empty for a blank source, and with an error
     error: str | None = None
+    # Under a named control or terms: met, already or failed. Failing gives the free translation.
+    status: str | None = None
+    free: Hypothesis | None = None  # the free translation, if a control changed it
+    warnings: list[str] = field(default_factory=list)  # among them, why a control failed
 
     @property
     def text(self) -> str:
         """The first hypothesis, or nothing."""
         return self.hypotheses[0].text if self.hypotheses else ""
+
+
+@dataclass(frozen=True)
+class Control:
+    """One value of a named control, such as tense: past."""
+
+    name: str
+    value: str
+    meaning: str
 
 
 @dataclass(frozen=True)

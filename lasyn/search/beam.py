@@ -9,12 +9,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.backbones.caches import survivors
+from lasyn.backbones.interface import Backbone
 from lasyn.backbones.network import Network
 from lasyn.search.candidates import Candidates, Proposer
 from lasyn.search.lattice import Lattice
 from lasyn.search.moves import Control, Moves
 from lasyn.search.options import Finished, SearchOptions
 from lasyn.search.selection import merge, number_equal, repeats, share_by_distance
+from lasyn.search.softmax import SoftmaxProposer
 
 
 class Beam(NamedTuple):
@@ -37,11 +39,11 @@ class Step(NamedTuple):
 
 
 def length_limits(
-    networks: Sequence[Network], source: Tensor, options: SearchOptions
+    backbones: Sequence[Backbone], source: Tensor, options: SearchOptions
 ) -> tuple[Tensor, Tensor]:
     """The fewest and the most pieces before the end marker: (S,) each. A blank stays blank."""
-    lengths = (source != networks[0].backbone.specials.pad).sum(1)
-    positions = min(network.backbone.max_target for network in networks)
+    lengths = (source != backbones[0].specials.pad).sum(1)
+    positions = min(backbone.max_target for backbone in backbones)
     least = torch.full_like(lengths, options.min_len)
     most = (lengths * options.max_len_a + options.max_len_b).long()
     if options.match_source_len:
@@ -62,12 +64,23 @@ def beam_search(
     prefix: Tensor | None = None,  # (S, length), padded on the right
 ) -> list[list[Finished]]:
     """Each sentence's n best, best first; none if nothing fits the control and the limits."""
-    propose = Proposer(networks, options, control)
-    moves, like = propose.moves, networks[0].head.output
-    specials = networks[0].backbone.specials
-    steppers = [n.backbone.start(n.backbone.encode(source), options.beam) for n in networks]
-    lattice = Lattice(len(source), options.beam, options.lenpen, specials.eos, like)
-    least, most = length_limits(networks, source, options)
+    backbones = [network.backbone for network in networks]
+    return run_beam(backbones, Proposer(networks, options, control), source, options, prefix)
+
+
+def run_beam(
+    backbones: Sequence[Backbone],
+    propose: Proposer | SoftmaxProposer,
+    source: Tensor,
+    options: SearchOptions,
+    prefix: Tensor | None = None,
+) -> list[list[Finished]]:
+    """`beam_search`, with the candidates of any output layer."""
+    moves, control, like = propose.moves, propose.control, propose.like
+    specials = backbones[0].specials
+    steppers = [each.start(each.encode(source), options.beam) for each in backbones]
+    lattice = Lattice(len(source), options.beam, options.lenpen, specials, like)
+    least, most = length_limits(backbones, source, options)
     live = torch.arange(len(source), device=source.device)
     zero = torch.zeros_like(live)[:, None]
     start = zero if moves is None else moves.start[:, None]
@@ -106,6 +119,7 @@ def beam_search(
         )
         parent = chosen // (found.score.size(2) - 1)
         best = total.amax(1)
+        promise = lattice.normalised(best)
         lattice.extend(live, parent, piece, tag, total)
         row = parent + shape[1] * torch.arange(shape[0], device=live.device)[:, None]
         history = beam.history.flatten(0, 1)[row]
@@ -114,6 +128,8 @@ def beam_search(
         beam = Beam(total, row, piece, state, prefix_id, history)
 
         done = lattice.scores[live, -1] > -math.inf
+        if options.no_early_stop:
+            done &= promise <= lattice.scores[live, -1]
         if control:
             # Poor hypotheses can satisfy a control early, so go on while an open one has a higher
             # total than the finished ones. Totals, not normalised scores: those reward padding.

@@ -52,6 +52,7 @@ class Proposer:
         starts = self.network.word_starts
         if starts is not None:
             self.bias[FIRST_PIECE, ~starts] = self.bias[LATER_PIECE, starts] = -math.inf
+        self.like = self.bias  # has the scores' type and device
         self.factor = self.bias.exp()
         self.penalised = self.bias[0].nonzero()[:, 0]
         stops = [z for z, name in enumerate(self.network.tagset.names) if name in FULL_STOPS]

@@ -6,13 +6,17 @@ import torch
 from torch import Tensor
 
 from lasyn.search.options import Finished
+from lasyn.text.vocabulary import Specials
 
 
 class Lattice:
     """A search's history. Arguments have a row for each `live` sentence, a column a hypothesis."""
 
-    def __init__(self, sentences: int, beam: int, lenpen: float, eos: int, like: Tensor) -> None:
-        self.beam, self.lenpen, self.eos = beam, lenpen, eos
+    def __init__(
+        self, sentences: int, beam: int, lenpen: float, specials: Specials, like: Tensor
+    ) -> None:
+        self.beam, self.lenpen, self.eos = beam, lenpen, specials.eos
+        self.lead = len(specials.lead)  # transformers counts a forced language token in the length
         self.steps: list[tuple[Tensor, Tensor]] = []
         self.scores = like.new_full((sentences, beam), -math.inf)  # normalised, best first
         self.totals = torch.zeros_like(self.scores)
@@ -21,7 +25,7 @@ class Lattice:
 
     def normalised(self, total: Tensor) -> Tensor:
         """`total` over length ** lenpen, for hypotheses that end at the current step."""
-        return total / (len(self.steps) + 1) ** self.lenpen
+        return total / (len(self.steps) + 1 + self.lead) ** self.lenpen
 
     def finish(self, live: Tensor, total: Tensor, tag: Tensor) -> None:
         """End every hypothesis whose `total` is finite."""

@@ -5,47 +5,89 @@
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from numbers import Integral, Real
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple, cast, get_args, get_origin
 
 from lasyn.errors import InputError, flag_name
 
 MAX_VARIANTS = 50
 MAX_BEAM = 10_000
+MAX_LENPEN = 10  # a longer output's length to a higher power overflows
+MAX_PHRASES = 50
+MAX_PHRASE_CHARACTERS = 300
 PATTERN_BEAM = 12
+NAMED_CONTROLS = ("formality", "tense", "voice")
+# For each type of option: the values that it takes, and their name in a message.
+KINDS: dict[Any, tuple[Any, str]] = {
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    bool: (Integral, "true or false"),
+    str: (str | PurePath, "text"),
+    tuple: ((), "text or a list of texts"),
+}
 
 
-def option(default: Any, text: str, *, public: bool = True, by_model: bool = False) -> Any:
+def option(
+    default: Any, text: str, *, public: bool = True, by_model: bool = False, per_line: bool = False
+) -> Any:
     """A field of `SearchOptions`, with its help text.
 
     `public`: our own commands and the Python API offer it. Every option is also a flag of fairseq's
     commands: fairseq's own if it has one of that name, and otherwise a new one.
     `by_model`: users see the default None, which leaves the choice to the model.
+    `per_line`: each line of input may have a value of its own.
     """
-    return field(default=default, metadata={"help": text, "public": public, "by_model": by_model})
+    marks = {"help": text, "public": public, "by_model": by_model, "per_line": per_line}
+    return field(default=default, metadata=marks)
 
 
 @dataclass(frozen=True)
 class SearchOptions:
     """How to search, and what the output must satisfy."""
 
-    beam: int = option(5, "By default 5, or 12 under a pattern.", by_model=True)
-    nbest: int = option(1, "Print this many of the best translations, separated by tabs.")
-    tag_pattern: str | None = option(
-        None, "A regular expression over word tags, such as '_* VBZ VBG _*'."
+    beam: int = option(
+        5, "By default a grafted base's own; for others 5, or 12 under a pattern.", by_model=True
     )
-    forbid_tags: str = option("", "Tags that may not appear, separated by spaces.")
+    nbest: int = option(1, "Print this many of the best translations, separated by tabs.")
+    formality: str | None = option(None, "formal or informal.", per_line=True)
+    tense: str | None = option(None, "past, present or future.", per_line=True)
+    voice: str | None = option(None, "active or passive.", per_line=True)
+    require: tuple[str, ...] = option((), "A phrase that the output must have.", per_line=True)
+    ban: tuple[str, ...] = option((), "A phrase that the output may not have.", per_line=True)
+    glossary: str | None = option(
+        None, "A file of source terms, each with the target term that it must get."
+    )
+    inflect: bool = option(
+        False, "Required phrases and glossary terms may take other endings.", per_line=True
+    )
+    prefix: str | None = option(None, "The words that the output starts with.", per_line=True)
+    tag_pattern: str | None = option(
+        None, "A regular expression over word tags, such as '_* VBZ VBG _*'.", per_line=True
+    )
+    forbid_tags: str = option("", "Tags that may not appear, separated by spaces.", per_line=True)
+    keep_meaning: bool = option(
+        False,
+        "Treat a pattern as a named control: stay near the free translation, or fail.",
+        per_line=True,
+    )
     variants: int | None = option(
-        None, "This many translations with different tag sequences, separated by tabs."
+        None, "This many translations that are built differently, separated by tabs."
     )
     diversity: float = option(
         0.5, "Higher gives variants that share fewer words, at a lower quality."
     )
+    no_split: bool = option(False, "Translate each line whole, even if it has several sentences.")
     latent_score: Literal["marginal", "joint"] = option(
         "marginal", "A step's score: log P(y), or the largest log P(y, z)."
     )
-    lenpen: float = option(1.0, "A score is divided by the length to this power.")
+    lenpen: float = option(
+        1.0,
+        "A score is divided by the length to this power. By default 1, or a grafted base's own.",
+        by_model=True,
+    )
     max_len_a: float = option(2.0, "An output has at most a × the source's pieces + b pieces.")
     max_len_b: int = option(30, "See --max-len-a.")
     tag_fidelity: float = option(
@@ -57,41 +99,75 @@ class SearchOptions:
     unkpen: float = option(math.inf, "What the unknown piece pays.", public=False)
     min_len: int = option(1, "The fewest pieces before the end marker.", public=False)
     match_source_len: bool = option(False, "Write as many pieces as the source.", public=False)
+    no_early_stop: bool = option(
+        False, "Go on while an open hypothesis outscores a finished one.", public=False
+    )
     no_repeat_ngram_size: int = option(0, "No n-gram of this size occurs twice.", public=False)
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam <= MAX_BEAM:
             raise InputError(f"--nbest and --beam must satisfy 1 ≤ nbest ≤ beam ≤ {MAX_BEAM:,}")
-        weights = ("tag_fidelity", "template_prior", "diversity")
-        for name in ("lenpen", "max_len_a", "max_len_b", *weights):
-            value = getattr(self, name)
-            if not math.isfinite(value) or (value < 0 and name != "lenpen"):
-                raise InputError(f"{flag_name(name)} cannot be {value}")
+        if not abs(self.lenpen) <= MAX_LENPEN:
+            raise InputError(f"--lenpen cannot be {self.lenpen}; its limit is ±{MAX_LENPEN}")
+        for name in ("max_len_a", "max_len_b", "tag_fidelity", "template_prior", "diversity"):
+            if not 0 <= getattr(self, name) <= 1e9:
+                raise InputError(f"{flag_name(name)} cannot be {getattr(self, name)}")
         if self.variants is not None and not 1 <= self.variants <= MAX_VARIANTS:
             raise InputError(f"--variants must be between 1 and {MAX_VARIANTS}")
         if self.variants and self.nbest > 1:
             raise InputError("--variants and --nbest exclude each other")
+        phrases = (*self.require, *self.ban, self.prefix or "")
+        if len(phrases) > MAX_PHRASES + 1 or max(map(len, phrases)) > MAX_PHRASE_CHARACTERS:
+            raise InputError(
+                f"--require, --ban and --prefix take up to {MAX_PHRASES} phrases "
+                f"of up to {MAX_PHRASE_CHARACTERS} characters"
+            )
 
     @property
     def patterned(self) -> bool:
         return self.tag_pattern is not None or bool(self.forbid_tags)
 
+    @property
+    def careful(self) -> bool:
+        """Whether a control is given that keeps the meaning, and so may fail."""
+        names = (*NAMED_CONTROLS, "require", "ban", "glossary", "prefix")
+        return any(getattr(self, name) for name in names) or (self.keep_meaning and self.patterned)
+
     @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> "SearchOptions":
-        """The options of a call to the Python API."""
-        declared = {each.name for each in public_options()}
+    def from_keywords(
+        cls, keywords: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
+    ) -> "SearchOptions":
+        """The options of a call to the Python API, over the model's own `defaults`."""
+        declared = {each.name: each.type for each in public_options()}
         for name in sorted(keywords.keys() - declared):
             raise TypeError(f"unexpected keyword argument {name!r}")
-        given = {name: value for name, value in keywords.items() if value is not None}
-        if not isinstance(given.get("forbid_tags", ""), str):
-            given["forbid_tags"] = " ".join(given["forbid_tags"])
-        if (score := given.get("latent_score", "marginal")) not in ("marginal", "joint"):
-            raise InputError(f"latent_score must be marginal or joint, not {score}")
+        given = {
+            name: _checked(name, value, declared[name])
+            for name, value in keywords.items()
+            if value is not None
+        }
         patterned = "tag_pattern" in given or given.get("forbid_tags")
-        given.setdefault(
-            "beam", max(given.get("nbest", 1), PATTERN_BEAM if patterned else cls.beam)
-        )
-        return cls(**given)
+        usual = (defaults or {}).get("beam", PATTERN_BEAM if patterned else cls.beam)
+        return cls(**{**(defaults or {}), "beam": max(given.get("nbest", 1), usual), **given})
+
+
+def _checked(name: str, value: Any, kind: Any) -> Any:
+    """A caller's value as the option's own type."""
+    if get_origin(kind) is Literal:
+        if value not in get_args(kind):
+            raise InputError(f"{name} must be {' or '.join(get_args(kind))}, not {value}")
+        return value
+    several = isinstance(value, Collection) and not isinstance(value, str | Mapping)
+    texts = several and all(isinstance(each, str) for each in value)
+    if get_origin(kind) is tuple and (texts or isinstance(value, str)):
+        return tuple(value) if texts else (value,)
+    if name == "forbid_tags" and texts:
+        return " ".join(value)
+    kind = get_origin(kind) if get_origin(kind) is tuple else (*get_args(kind), kind)[0]
+    accepted, words = KINDS[kind]
+    if not isinstance(value, accepted):
+        raise InputError(f"{name} must be {words}, not {type(value).__name__}")
+    return kind(value)
 
 
 class Declared(NamedTuple):
@@ -101,15 +177,15 @@ class Declared(NamedTuple):
     type: Any
     default: Any
     help: str
+    per_line: bool
 
 
 def public_options() -> Iterator[Declared]:
     for each in fields(SearchOptions):
-        kind: Any = each.type
-        if each.metadata["by_model"]:
-            yield Declared(each.name, kind | None, None, each.metadata["help"])
-        elif each.metadata["public"]:
-            yield Declared(each.name, kind, each.default, each.metadata["help"])
+        marks, kind = each.metadata, cast(Any, each.type)
+        if marks["public"]:
+            kind, default = (kind | None, None) if marks["by_model"] else (kind, each.default)
+            yield Declared(each.name, kind, default, marks["help"], marks["per_line"])
 
 
 @dataclass(frozen=True)

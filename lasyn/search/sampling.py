@@ -25,10 +25,12 @@ def sample(
     draws, heads = options.nbest, [network.head for network in networks]
     source = source.repeat_interleave(draws, 0)
     prefix = None if prefix is None else prefix.repeat_interleave(draws, 0)
-    least, most = length_limits(networks, source, options)
+    least, most = length_limits([n.backbone for n in networks], source, options)
     steppers = [n.backbone.start(n.backbone.encode(source), 1) for n in networks]
-    pad, eos, unk, first, never = networks[0].backbone.specials
-    lattice = Lattice(len(source), 1, options.lenpen, eos, heads[0].output)
+    pad, eos, unk, first, never, _ = networks[0].backbone.specials
+    lattice = Lattice(
+        len(source), 1, options.lenpen, networks[0].backbone.specials, heads[0].output
+    )
     live = rows = torch.arange(len(source), device=source.device)
     history = torch.full_like(live, first)[:, None]  # (R, t + 1)
     total = heads[0].output.new_zeros(len(source), 1)

@@ -12,6 +12,7 @@ class Specials(NamedTuple):
     unk: int
     start: int  # the decoder's input when it predicts the first piece
     never: tuple[int, ...] = ()  # pieces that no output may hold
+    lead: tuple[int, ...] = ()  # the decoder's inputs before `start`, which the backbone supplies
 
 
 class Vocabulary(Protocol):
@@ -28,3 +29,6 @@ class Vocabulary(Protocol):
 
     def decode(self, ids: Sequence[int]) -> str:
         """Target ids as plain text. Markers are left out."""
+
+    def spelling(self, piece: int) -> str:
+        """A piece's letters, with a space on the side where it has one. A marker has none."""

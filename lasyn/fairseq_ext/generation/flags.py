@@ -1,12 +1,13 @@
 """fairseq's generation flags: each is honoured or refused by name, never ignored."""
 
-from dataclasses import asdict, fields, make_dataclass
+from dataclasses import Field, asdict, fields, make_dataclass
 from typing import Any, Literal, Optional, get_args, get_origin
 
 from fairseq.dataclass import ChoiceEnum
 from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks.translation import TranslationConfig
 
+from lasyn.constraints.templates import SEPARATOR
 from lasyn.errors import InputError, flag_name
 from lasyn.fairseq_ext.training.criterion import flag
 from lasyn.search.options import SearchOptions
@@ -14,8 +15,9 @@ from lasyn.search.options import SearchOptions
 SAMPLING_FLAGS = ("temperature", "sampling_topk", "sampling_topp")
 STOCK = {each.name for each in fields(GenerationConfig)}
 # Our search options: those that fairseq has a flag for, and those that the task adds one for.
+# fairseq's commands never split a line into sentences.
 SHARED = [each.name for each in fields(SearchOptions) if each.name in STOCK]
-ADDED = [each for each in fields(SearchOptions) if each.name not in STOCK]
+ADDED = [each for each in fields(SearchOptions) if each.name not in {*STOCK, "no_split"}]
 # fairseq's generation settings that our search honours. Any other must be at its default.
 SUPPORTED = {
     *SHARED,
@@ -32,9 +34,15 @@ def _flag_type(name: str, kind: Any) -> Any:
     return Optional[get_args(kind)[0]] if get_args(kind) else kind  # noqa: UP045
 
 
+def _flag(option: Field) -> Any:
+    if option.default == ():
+        return flag(None, f"{option.metadata['help']} {SEPARATOR} separates several.")
+    return flag(option.default, option.metadata["help"])
+
+
 SearchFlags: Any = make_dataclass(
     "SearchFlags",
-    [(f.name, _flag_type(f.name, f.type), flag(f.default, f.metadata["help"])) for f in ADDED],
+    [(each.name, _flag_type(each.name, each.type), _flag(each)) for each in ADDED],
     bases=(TranslationConfig,),
     namespace={"__module__": __name__},
 )
@@ -46,7 +54,9 @@ def search_options(flags: dict[str, Any], cfg: Any) -> SearchOptions:
     values["lenpen"] *= not flags["unnormalized"]
     for each in ADDED:
         value = getattr(cfg, each.name)
-        if value is not None:
+        if value is not None and each.default == ():
+            values[each.name] = tuple(value.split(SEPARATOR))
+        elif value is not None:
             values[each.name] = str(value) if get_origin(each.type) is Literal else value
     return SearchOptions(**values)
 

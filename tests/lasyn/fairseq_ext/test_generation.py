@@ -120,7 +120,7 @@ def test_length_prefix_and_sampling_flags(generate):
         "--retain-dropout",
         "--print-alignment soft",
         "--sacrebleu",
-        "--sampling --nbest 5 --variants 2",
+        "--sampling --beam 1 --variants 2",
         "--variants 51",
     ],
 )

@@ -1,0 +1,45 @@
+"""Candidates from a frozen model's own softmax, for searches in which tags play no part."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from lasyn.backbones.frozen import FrozenModel
+from lasyn.search.candidates import Candidates
+from lasyn.search.options import SearchOptions
+from lasyn.search.scores import top_k
+
+
+class SoftmaxProposer:
+    """Has `Proposer`'s interface. R hypotheses, K pieces kept for each, V pieces."""
+
+    moves = control = None
+
+    def __init__(self, model: FrozenModel, options: SearchOptions) -> None:
+        self.model, self.options = model, options
+        self.size = len(model.embeddings)
+        self.kept = min(options.beam, self.size)
+        self.like = self.stops = torch.zeros(0, device=model.device)
+
+    def __call__(
+        self, states: Sequence[Tensor], places: Tensor, forced: Tensor | None, banned: Tensor | None
+    ) -> Candidates:
+        specials = self.model.specials
+        logits = self.model.logits(states[0])  # (R, V)
+        # As in transformers, pieces that may not be written still count in the softmax's sum.
+        special = sorted({specials.eos, specials.unk, *specials.never})
+        saved = logits[:, special]
+        logits[:, [specials.eos, *specials.never]] = -math.inf
+        logits[:, specials.unk] -= self.options.unkpen
+        allowed = logits if banned is None else logits.masked_fill(banned, -math.inf)
+        score, piece = top_k(allowed, self.kept)
+        logits[:, special] = saved
+        end = torch.full_like(piece[:, :1], specials.eos)
+        score, piece = torch.cat([score, logits.gather(1, end)], 1), torch.cat([piece, end], 1)
+        shift = logits.amax(1, keepdim=True)
+        # The clamp keeps exp off its slow path for results that underflow.
+        total = logits.sub_(shift).clamp_min_(-70).exp_().sum(1, keepdim=True)
+        unused = torch.zeros_like(piece)
+        return Candidates(score - shift - total.log_(), piece, unused, unused[:, 0].bool())
