@@ -1,19 +1,23 @@
 """`lasyn evaluate`: quality, significance, diversity and adherence."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from rapidfuzz.distance import Levenshtein
 
 from lasyn.constraints.pattern import compile_pattern
 from lasyn.constraints.templates import parse_templates, read_templates
-from lasyn.data.options import TagKind
-from lasyn.data.outputs import read_outputs
+from lasyn.data.options import TagKind, Tokenizer
+from lasyn.data.outputs import read_outputs, read_references
 from lasyn.data.tagging import Tagger
 from lasyn.errors import InputError
-from lasyn.text.lines import Length, common_length, read_lines
+from lasyn.text.lines import Length, clean, common_length, read_lines
 from lasyn.text.tagset import TagSet
 from transmetrics import text
+
+logger = logging.getLogger("lasyn")
 
 Report = dict[str, float | int | str]
 Outputs = Sequence[Sequence[str]]
@@ -23,7 +27,9 @@ Tagged = list[list[tuple[int, ...]]]  # the tag ids of each output of each sente
 def evaluate(
     hypotheses: Path | str,
     *,
-    reference: Path | str | None = None,
+    reference: Path | str | Sequence[Path | str] | None = None,
+    num_refs: int | None = None,
+    tokenize: Tokenizer | None = None,
     baseline: Path | str | None = None,
     lowercase: bool = False,
     several: bool = False,
@@ -32,37 +38,43 @@ def evaluate(
     tag_templates: Path | str | None = None,
     tag_pattern: str | None = None,
 ) -> Report:
-    """Every figure that the given files allow, by name."""
+    """Every figure that the given files allow, by name. Warnings go to the logger `lasyn`."""
     if baseline and not reference:
         raise InputError("--baseline needs --reference")
     if (tag_templates or tag_pattern) and not tagger:
         raise InputError("adherence is judged by tagging the output again, so give --tagger")
+    if num_refs is not None and num_refs < 1:
+        raise InputError("--num-refs must be at least 1")
     outputs = read_outputs(hypotheses, several)
-    references = list(read_lines(reference)) if reference else []
+    paths = [reference] if reference and isinstance(reference, Path | str) else reference or []
+    tables = [read_references(path, num_refs) for path in paths]
     others = [group[0] for group in read_outputs(baseline, several)] if baseline else []
-    templates = list(read_lines(tag_templates)) if tag_templates else []
+    templates = list(read_lines(tag_templates, keep_tabs=True)) if tag_templates else []
     files = (
         (hypotheses, map(any, outputs)),
-        (reference, references),
+        *((path, map(any, table)) for path, table in zip(paths, tables, strict=True)),
         (baseline, others),
-        (tag_templates, templates),
+        (tag_templates, map(str.strip, templates)),
     )
     size = common_length(*(Length.of(path, lines) for path, lines in files if path))
     if not size:
         raise InputError(f"{hypotheses}: no sentence to score")
-    for lines in (outputs, references, others, templates):
+    for lines in (outputs, others, templates):
         del lines[size:]
+    references = [[line for table in tables for line in table[n]] for n in range(size)]
+    best = [group[0] for group in outputs]
+    tokenizer = _choose_tokenizer(tokenize, [group[0] for group in references] if tables else best)
 
     report: Report = {"sentences": len(outputs)}
     if reference:
-        report |= _quality([group[0] for group in outputs], references, others, lowercase)
+        report |= _quality(best, references, others, lowercase, tokenizer)
     if any(len(group) > 1 for group in outputs):
         report["outputs a sentence"] = sum(map(len, outputs)) / len(outputs)
         if reference:
-            report["mean BLEU"] = text.mean_bleu(outputs, references, lowercase)
-        report["pairwise BLEU"] = text.pairwise_bleu(outputs, lowercase)
+            report["mean BLEU"] = text.mean_bleu(outputs, references, lowercase, tokenizer)
+        report["pairwise BLEU"] = text.pairwise_bleu(outputs, lowercase, tokenizer)
     cased = [[line.lower() for line in group] for group in outputs] if lowercase else outputs
-    report |= {f"distinct-{n}": text.distinct(cased, n) for n in (1, 2)}
+    report |= {f"distinct-{n}": text.distinct(cased, n, tokenizer) for n in (1, 2)}
     if tagger:
         found, known = _tag(outputs, Tagger(tagger, tagset))
         report["distinct tag sequences"] = sum(len(set(group)) for group in found) / len(found)
@@ -80,22 +92,44 @@ def evaluate(
     return report
 
 
-def _quality(best: list[str], references: list[str], others: list[str], lowercase: bool) -> Report:
+def _choose_tokenizer(given: str | None, lines: list[str]) -> str:
+    if given not in (None, *get_args(Tokenizer)):
+        raise InputError(f"--tokenize {given}: choose from {' '.join(get_args(Tokenizer))}")
+    suited = text.suited_tokenizer(lines)
+    if suited != "13a" and given in (None, "13a", "intl"):
+        advice = f"{given} cannot split it; try" if given else "it is scored with"
+        logger.warning("the text has no spaces between words, so %s --tokenize %s", advice, suited)
+    try:
+        text.distinct([], 1, given or suited)
+    except RuntimeError as error:  # MeCab is an extra of sacreBLEU
+        extra = str(given)[:2]
+        raise InputError(f"--tokenize {given} needs: pip install 'sacrebleu[{extra}]'") from error
+    return given or suited
+
+
+def _quality(
+    best: list[str], references: Outputs, others: list[str], lowercase: bool, tokenizer: str
+) -> Report:
     report: Report = {}
-    p_values = text.paired_p_values(best, others, references, lowercase) if others else {}
-    for name, metric in (("BLEU", text.bleu), ("chrF", text.chrf)):
-        report[name], report[f"{name} signature"] = metric(best, references, lowercase)
+    settings = references, lowercase, tokenizer
+    p_values = text.paired_p_values(best, others, *settings) if others else {}
+    metrics = {
+        "BLEU": lambda lines: text.bleu(lines, *settings),
+        "chrF": lambda lines: text.chrf(lines, references, lowercase),
+    }
+    for name, metric in metrics.items():
+        report[name], report[f"{name} signature"] = metric(best)
         if others:
-            report[f"baseline {name}"] = metric(others, references, lowercase).value
+            report[f"baseline {name}"] = metric(others).value
             report[f"{name} p-value"] = p_values[name]
     if others:
-        difference = text.bleu_difference([best], [others], references, lowercase)
+        difference = text.bleu_difference([best], [others], *settings)
         report["BLEU difference, 95%"] = f"{difference:+.2f}"
     return report
 
 
 def _tag(outputs: Outputs, tagger: Tagger) -> tuple[Tagged, TagSet]:
-    tagged = tagger(line for group in outputs for line in group)
+    tagged = tagger(clean(line) for group in outputs for line in group)
     names = [[[word.tag for word in next(tagged)] for _ in group] for group in outputs]
     seen = {tag for group in names for tags in group for tag in tags}
     tagset = TagSet(tuple(sorted(seen | tagger.labels)))
@@ -103,7 +137,7 @@ def _tag(outputs: Outputs, tagger: Tagger) -> tuple[Tagged, TagSet]:
 
 
 def _followed(templates: list[list[list[int]]], found: Tagged) -> float:
-    """One less the edit distance to the outputs' tags, over the templates' length."""
+    """1 - (edit distance between templates and outputs' tags) / (length of the templates)."""
     total = wrong = 0
     for wanted, group in zip(templates, found, strict=True):
         each = max(1, len(group) // max(1, len(wanted)))  # outputs for each template

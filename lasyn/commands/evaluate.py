@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tyro.conf import Positional
+from tyro.conf import Positional, UseAppendAction
 
-from lasyn.data.options import TagKind
+from lasyn.data.options import TagKind, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -15,8 +15,12 @@ class Evaluate:
 
     hypotheses: Positional[str] = "-"
     """Output of lasyn translate or fairseq-generate, or any text with a line for each sentence."""
-    reference: Path | None = None
-    """The raw reference text, for BLEU and chrF."""
+    reference: UseAppendAction[tuple[Path, ...]] = ()
+    """The raw reference text, for BLEU and chrF. Repeat the flag for several references."""
+    num_refs: int | None = None
+    """References on each line, separated by tabs. By default, found if all lines have as many."""
+    tokenize: Tokenizer | None = None
+    """sacreBLEU's tokenizer. By default 13a, or zh or char for text without spaces."""
     baseline: Path | None = None
     """Another system's output, for a paired bootstrap."""
     lowercase: bool = False
@@ -26,11 +30,13 @@ class Evaluate:
     tagger: str | None = None
     """A spaCy model that tags the output again, for adherence and distinct tag sequences."""
     tagset: TagKind = "fine"
+    """Which of spaCy's tags to take, as in lasyn prepare."""
     tag_templates: Path | None = None
     """Report the share of these tags that is followed."""
     tag_pattern: str | None = None
     """Report the share of outputs that match."""
     json: bool = False
+    """Print one JSON object."""
 
     def run(self) -> None:
         from lasyn.evaluation import evaluate

@@ -1,10 +1,11 @@
-"""The settings of `prepare`, apart from its heavy imports so that --help is quick."""
+"""Settings of `prepare` and `evaluate`, kept away from heavy imports so that --help is quick."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 TagKind = Literal["fine", "universal", "morph"]
+Tokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"]  # sacreBLEU's
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,23 +16,31 @@ MAX_LINE_BYTES = 1_000_000
 INVISIBLE = re.compile(
     "[\u00ad\u034f\u200b\u2060-\u2064"  # soft hyphens and other hints for breaking lines
     "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"  # marks of writing direction
-    "\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f"  # control characters that are not whitespace
-    "\ufeff]"  # a BOM turns up mid-file too, when files are joined
+    "\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"  # control characters that are not whitespace
     # Joiners are part of the spelling in Persian or Hindi. After a Latin letter they only
     # steer ligatures.
     "|(?<=[A-Za-z\u00c0-\u024f])[\u200c\u200d]+"
 )
 
 
+def tidy(text: str) -> str:
+    """Compose accents and turn every run of whitespace into one space."""
+    # A BOM also turns up mid-file, when files that start with one are joined.
+    return " ".join(unicodedata.normalize("NFC", text.replace("\ufeff", "")).split())
+
+
 def clean(text: str) -> str:
-    """Drop invisible characters, compose accents, and turn each run of whitespace into a space."""
-    return " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
+    """Text as models see it: tidy, and without invisible characters."""
+    return tidy(INVISIBLE.sub("", text))
 
 
-def read_lines(path: Path | str, keep_tabs: bool = False) -> Iterator[str]:
+def read_lines(
+    path: Path | str, keep_tabs: bool = False, keep_invisible: bool = False
+) -> Iterator[str]:
     """Stream the cleaned lines of a plain or gzipped file; `-` is standard input."""
+    fix = tidy if keep_invisible else clean
     for line in _raw_lines(path):
-        yield "\t".join(map(clean, line.split("\t"))) if keep_tabs else clean(line)
+        yield "\t".join(map(fix, line.split("\t"))) if keep_tabs else fix(line)
 
 
 def _raw_lines(path: Path | str) -> Iterator[str]:
@@ -77,7 +85,7 @@ class Length(NamedTuple):
 
 
 def common_length(*lengths: Length) -> int:
-    """The lines that parallel files share. Only blank lines, as editors leave, may follow."""
+    """The number of lines in parallel files, which may differ only by blank lines at the end."""
     shortest = min(lengths, key=lambda each: each.lines)
     for each in lengths:
         if each.filled > shortest.lines:

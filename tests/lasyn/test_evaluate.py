@@ -7,7 +7,7 @@ import lasyn
 from commands import decode_args, refusal, run
 
 REFERENCE = [
-    "A dog runs on the grass.",
+    "A dog runs on the gr\u00adass.",
     "Žofia’s two cats are sleeping ☃ here.",
     "",
     "A man sings.",
@@ -88,3 +88,62 @@ def test_blank_lines_after_the_reference_do_no_harm(file):
         for blanks in (0, 2)
     )
     assert padded == clean
+
+
+@pytest.mark.parametrize(
+    ("outputs", "references", "suited"),
+    [
+        (["一只黑狗在雪地上奔跑。"], ["一只黑狗在雪地里奔跑。"], "zh"),
+        (["黒い犬が雪の上を走っている。"], ["黒い犬が雪の中を走っている。"], "char"),
+        (["สุนัขสีดำวิ่งบนหิมะ"], ["สุนัขสีดำวิ่งในหิมะ"], "char"),
+    ],
+)
+def test_text_without_spaces_gets_a_tokenizer_that_suits_it(
+    file, caplog, outputs, references, suited
+):
+    paths = {"hypotheses": file("out", outputs), "reference": file("ref", references)}
+    expected = sacrebleu.corpus_bleu(outputs, [references], tokenize=suited).score
+    assert lasyn.evaluate(**paths, tokenize=suited)["BLEU"] == expected > 50
+    assert not caplog.text
+    report = lasyn.evaluate(**paths, baseline=paths["reference"])
+    assert (report["BLEU"], f"tok:{suited}" in report["BLEU signature"]) == (expected, True)
+    assert report["BLEU difference, 95%"].startswith(f"{expected - 100:+.2f}")
+    assert f"scored with --tokenize {suited}" in caplog.text
+    assert lasyn.evaluate(**paths, tokenize="13a")["BLEU"] == 0
+    assert f"try --tokenize {suited}" in caplog.text
+
+
+def test_several_references_in_files_or_columns(file, caplog):
+    other = ["a dog runs on the beach", "The cats are sleeping here.", "", ""]
+    expected = sacrebleu.corpus_bleu(OUTPUT, [REFERENCE, other]).score
+    out, flags = file("out", OUTPUT), ["--reference", file("a", REFERENCE)]
+    done = run("lasyn", "evaluate", "--json", *flags, "--reference", file("b", other), out)
+    assert json.loads(done.out)["BLEU"] == expected
+    columns = [f"{a}\t{b}" for a, b in zip(REFERENCE, other, strict=True)]
+    assert lasyn.evaluate(out, reference=file("both", columns))["BLEU"] == expected
+    ragged = file("ragged", [line.rstrip() for line in columns])
+    assert lasyn.evaluate(out, reference=ragged, num_refs=2)["BLEU"] == expected
+    lasyn.evaluate(out, reference=ragged)
+    assert "ragged:1: a tab is read as a space; pass --num-refs" in caplog.text
+    with pytest.raises(lasyn.InputError, match="out has 4 lines but .*short has 1"):
+        lasyn.evaluate(out, reference=[flags[1], file("short", other[:1])])
+
+
+@pytest.mark.parametrize("style", [{"sort_keys": True}, {"separators": (",", ":")}])
+def test_json_lines_as_other_tools_rewrite_them(file, style):
+    records = [{"source": "x", "hypotheses": [{"text": t}] * bool(t)} for t in OUTPUT]
+    lines = ["", *(json.dumps(record, **style) for record in records), ""]
+    reference = file("ref", REFERENCE)
+    plain = lasyn.evaluate(file("out", OUTPUT), reference=reference)
+    assert lasyn.evaluate(file("json", lines), reference=reference) == plain
+    for foreign in (json.dumps(records), json.dumps(records[0], indent=1), '{"text": "a"}'):
+        with pytest.raises(lasyn.InputError, match="json:1: not a line of lasyn translate"):
+            lasyn.evaluate(file("json", [foreign]))
+
+
+def test_tabs_in_outputs_are_never_misread_in_silence(file, caplog):
+    with pytest.raises(lasyn.InputError, match="out:1: .*--several"):
+        lasyn.evaluate(file("out", ["a dog\tthe dog", "a cat\tthe cat"]))
+    stray = lasyn.evaluate(file("out", ["a dog", "a\tcat\t"]))
+    assert "out:2: a tab is read as a space" in caplog.text
+    assert stray == lasyn.evaluate(file("out", ["a dog", "a cat"]))
