@@ -18,7 +18,7 @@ from lasyn.text.vocabulary import Vocabulary
 #   claims(base: str) -> bool
 #   describe(options: GraftOptions) -> BaseCard
 #   open_base(card: BaseCard, place: Path | None) -> Opened, which refuses files with other hashes
-KINDS = {"transformers": "lasyn.bases.huggingface"}
+KINDS = {"fairseq": "lasyn.bases.stock", "transformers": "lasyn.bases.huggingface"}
 
 
 @dataclass(frozen=True)
