@@ -1,14 +1,19 @@
 """Tagging and encoding rows of text on several cores, in order and in bounded memory."""
 
 import multiprocessing
+import os
+import signal
+import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from lasyn.data.tagging import Tagger, Word, align, given_words
+from lasyn.errors import InputError
 from lasyn.text.subwords import EOS, Subwords
 
 CHUNK_ROWS = 500
@@ -16,6 +21,8 @@ Row = tuple[str, ...]
 
 
 class Pair(NamedTuple):
+    """A sentence pair as piece ids with end markers, and a tag for each target piece."""
+
     source: list[int]
     target: list[int]
     tags: list[str] | None
@@ -23,6 +30,8 @@ class Pair(NamedTuple):
 
 @dataclass
 class Encoder:
+    """Turns rows of text into pairs. Without a tagger, a row's third cell holds its tags."""
+
     subwords: Subwords
     tagger: Tagger | None
 
@@ -46,13 +55,23 @@ _worker: Encoder
 def _start_worker(encoder: Encoder) -> None:
     global _worker
     _worker = encoder
+    # The parent handles Ctrl-C. However it ends, even by SIGKILL, its workers follow.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _work(rows: list[Row]) -> list[Pair]:
     return _worker(rows)
 
 
-def encode_rows(rows: Iterable[Row], encoder: Encoder, workers: int) -> Iterator[Pair]:
+def encode_rows(rows: Iterable[Row], encoder: Encoder, workers: int) -> Generator[Pair, None, None]:
     stream = iter(rows)
     chunks = iter(lambda: list(islice(stream, CHUNK_ROWS)), [])
     if workers == 1:
@@ -61,7 +80,9 @@ def encode_rows(rows: Iterable[Row], encoder: Encoder, workers: int) -> Iterator
         return
     # Forked workers inherit the loaded spaCy model.
     context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(workers, context, _start_worker, (encoder,)) as pool:
+    other_children = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (encoder,))
+    try:
         # Executor.map would read the whole corpus ahead.
         pending: deque[Future[list[Pair]]] = deque()
         for chunk in chunks:
@@ -70,3 +91,11 @@ def encode_rows(rows: Iterable[Row], encoder: Encoder, workers: int) -> Iterator
                 yield from pending.popleft().result()
         for future in pending:
             yield from future.result()
+    except BrokenProcessPool as error:
+        raise InputError("a worker was killed; if memory ran out, try fewer --workers") from error
+    except BaseException:  # we are stopped, so the chunks under way are not waited for
+        for worker in set(multiprocessing.active_children()) - other_children:
+            worker.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)

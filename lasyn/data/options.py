@@ -16,7 +16,7 @@ class PrepareOptions:
     target_lang: str
     out: Path
     train: Path | None = None
-    """Reads PREFIX.LANG or PREFIX.LANG.gz. May be left out when --spm-model is given."""
+    """Reads PREFIX.LANG or PREFIX.LANG.gz. Leave it out, with --spm-model, to add a split."""
     valid: Path | None = None
     test: Path | None = None
     vocab_size: int = 8000
@@ -37,6 +37,8 @@ class PrepareOptions:
     """Drop training pairs with more pieces than this on a side, the end marker counted."""
     workers: int | None = None
     """Processes that tag and encode; by default one for each core."""
+    overwrite: bool = False
+    """Replace files that lasyn prepare did not write."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,55 +1,75 @@
 """The folder that `lasyn prepare` writes: fairseq's binary data, with tags beside it."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from safetensors.torch import load_file
-from torch import Tensor
+import numpy as np
+from safetensors.numpy import load_file, save
 
 from lasyn.errors import InputError
 from lasyn.files import Manifest, read_manifest, write_manifest
 from lasyn.text.subwords import Subwords
 
-VERSION = 1
+if TYPE_CHECKING:
+    from torch import Tensor
+
+# Version 2 adds `sparse_counts` and `users_subwords`. A folder that needs neither is version 1.
+VERSION = 2
 MANIFEST = "lasyn.json"
 SUBWORDS = "sentencepiece.model"
 COUNTS = "counts.safetensors"
+MAX_DENSE_COUNTS = 1_000_000  # tags times pieces; a larger table is stored without its zeros
 
 
-def _files(fields: dict[str, Any]) -> list[str]:
-    languages = [fields["source_lang"], fields["target_lang"]]
-    sides = [*languages, "tags"] if fields["tags"] else languages
-    stems = [
-        f"{split}.{'-'.join(languages)}.{side}" for split in fields["splits"] for side in sides
-    ]
+def file_names(languages: list[str], splits: Iterable[str], tagged: bool) -> list[str]:
+    """A folder's files, apart from its manifest and its sentencepiece model."""
+    sides = [*languages, "tags"] if tagged else languages
+    stems = [f"{split}.{'-'.join(languages)}.{side}" for split in splits for side in sides]
     binary = [stem + suffix for stem in stems for suffix in (".bin", ".idx")]
-    return [SUBWORDS, COUNTS, *(f"dict.{language}.txt" for language in languages), *binary]
+    return [COUNTS, *(f"dict.{language}.txt" for language in languages), *binary]
 
 
-PREPARED = Manifest(MANIFEST, "lasyn prepare", ("splits",), _files)
+def _listed(stored: dict[str, Any]) -> list[str]:
+    languages = [stored["source_lang"], stored["target_lang"]]
+    names = file_names(languages, stored["splits"], bool(stored["tags"]))
+    return names if stored.get("users_subwords") else [SUBWORDS, *names]
+
+
+PREPARED = Manifest(MANIFEST, "lasyn prepare", ("splits",), _listed)
 
 
 @dataclass
 class Prepared:
+    """A prepared folder, as its manifest describes it."""
+
     folder: Path
     source_lang: str
     target_lang: str
     lowercase: bool
-    tags: list[str]  # names by stored id, starting with the two marks; empty without tags
+    tags: list[str]  # names by stored id, starting with the two reserved ones; empty without tags
     meanings: dict[str, str]
     splits: dict[str, dict[str, int]]  # for each split: pairs kept, and dropped by cause
+    sparse_counts: bool = False
+    users_subwords: bool = False  # the user put the sentencepiece model there, so it is not ours
+
+    def __post_init__(self) -> None:
+        self._subwords: Subwords | None = None
 
     @classmethod
     def open(cls, folder: Path) -> "Prepared":
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder}: has no {MANIFEST}; make or finish it with lasyn prepare")
-        return cls(folder, **read_manifest(folder / MANIFEST, VERSION))
+        try:
+            return cls(folder, **read_manifest(folder / MANIFEST, VERSION))
+        except TypeError as error:
+            raise InputError(f"{folder / MANIFEST}: damaged ({error})") from error
 
     def save(self) -> None:
-        fields = asdict(self)
-        write_manifest(fields.pop("folder") / MANIFEST, VERSION, fields)
+        stored = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        added = {name: True for name in ("sparse_counts", "users_subwords") if stored.pop(name)}
+        write_manifest(self.folder / MANIFEST, VERSION if added else 1, stored | added)
 
     def prefix(self, split: str, side: str) -> str:
         """A binary file's path without .bin or .idx; `side` is a language or "tags"."""
@@ -57,8 +77,32 @@ class Prepared:
 
     def subwords(self) -> Subwords:
         path = self.folder / SUBWORDS
-        return Subwords(path.read_bytes(), self.lowercase, path)
+        self._subwords = self._subwords or Subwords(path.read_bytes(), self.lowercase, path)
+        return self._subwords
 
-    def counts(self) -> Tensor:
+    def save_counts(self, counts: Mapping[tuple[int, int], int], pieces: int) -> None:
+        """`counts` is keyed by (tag, piece)."""
+        shape = len(self.tags), pieces
+        entries = np.array([(*key, n) for key, n in counts.items()], np.int64).reshape(-1, 3)
+        self.sparse_counts = shape[0] * shape[1] > MAX_DENSE_COUNTS
+        if self.sparse_counts:
+            arrays = {"entries": entries, "shape": np.array(shape, np.int64)}
+        else:
+            arrays = {"counts": _dense(entries, shape, np.int64)}
+        (self.folder / COUNTS).write_bytes(save(arrays))
+
+    def counts(self) -> "Tensor":
         """How often each target piece bore each tag in training: (len(tags), V)."""
-        return load_file(self.folder / COUNTS)["counts"].to(torch.float64)
+        import torch  # slow, and `prepare` checks its input before it needs torch
+
+        arrays = load_file(self.folder / COUNTS)
+        if self.sparse_counts:  # a large table, so at half the memory
+            return torch.from_numpy(_dense(arrays["entries"], arrays["shape"], np.float32))
+        return torch.from_numpy(arrays["counts"].astype(np.float64))
+
+
+def _dense(entries: np.ndarray, shape: Any, dtype: Any) -> np.ndarray:
+    """Rows of (tag, piece, count) as a table."""
+    table = np.zeros(shape, dtype)
+    table[entries[:, 0], entries[:, 1]] = entries[:, 2]
+    return table

@@ -39,11 +39,12 @@ def read_lines(
 ) -> Iterator[str]:
     """Stream the cleaned lines of a plain or gzipped file; `-` is standard input."""
     fix = tidy if keep_invisible else clean
-    for line in _raw_lines(path):
+    for line in raw_lines(path):
         yield "\t".join(map(fix, line.split("\t"))) if keep_tabs else fix(line)
 
 
-def _raw_lines(path: Path | str) -> Iterator[str]:
+def raw_lines(path: Path | str) -> Iterator[str]:
+    """The same lines as they are in the file, with their line ends."""
     if str(path) == "-":
         yield from _decode(sys.stdin.buffer, "standard input")
         return

@@ -1,8 +1,11 @@
 """A sentencepiece model, numbered as fairseq numbers its dictionary."""
 
 import io
+import re
+import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 import sentencepiece
 
@@ -13,6 +16,7 @@ SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 BOS, PAD, EOS, UNK = range(4)
 FAIRSEQ_SPECIALS = Specials(PAD, EOS, UNK, start=EOS, never=(BOS, PAD))
 SPACE = "▁"
+BYTE_PIECES = re.compile("(?:<0x[0-9A-F]{2}>)+")  # how a model with byte fallback spells rare text
 # Learning holds its sentences in memory, so a large corpus is sampled.
 SAMPLED_SENTENCES = 2_000_000
 
@@ -23,7 +27,19 @@ def fingerprint(names: Iterable[str]) -> int:
 
 
 def join_pieces(pieces: Iterable[str]) -> str:
-    return " ".join("".join(pieces).replace(SPACE, " ").split())
+    """The text that pieces spell, for when their model is not at hand."""
+    runs = groupby(pieces, lambda piece: bool(BYTE_PIECES.fullmatch(piece)))
+    text = "".join(
+        spell_bytes("".join(run)) if is_bytes else "".join(run) for is_bytes, run in runs
+    )
+    return " ".join(text.replace(SPACE, " ").split())
+
+
+def spell_bytes(text: str) -> str:
+    """Turn <0xE2><0x82><0xAC> into €."""
+    return BYTE_PIECES.sub(
+        lambda run: bytes.fromhex(re.sub("<0x|>", "", run[0])).decode(errors="replace"), text
+    )
 
 
 class Subwords:
@@ -65,18 +81,20 @@ class Subwords:
                 vocab_size=size,
                 hard_vocab_limit=False,
                 character_coverage=1.0,
+                # The default rewrites text, such as 10⁶ to 106, and no model could write it back.
+                normalization_rule_name="identity",
                 input_sentence_size=SAMPLED_SENTENCES,
                 bos_id=BOS,
                 pad_id=PAD,
                 eos_id=EOS,
                 unk_id=UNK,
                 minloglevel=2,
-                # sentencepiece ignores text that equals these names, so they use wide brackets,
-                # which normalised text never has.
-                bos_piece="＜bos＞",
-                pad_piece="＜pad＞",
-                eos_piece="＜eos＞",
-                unk_piece="＜unk＞",
+                # sentencepiece skips text that equals these names. No text does, because it
+                # turns spaces into ▁ first.
+                bos_piece="<start marker>",
+                pad_piece="<padding marker>",
+                eos_piece="<end marker>",
+                unk_piece="<unknown marker>",
             )
         except (RuntimeError, ValueError) as error:
             reason = str(error).rsplit("] ", 1)[-1]
@@ -85,7 +103,25 @@ class Subwords:
 
     def encode(self, text: str) -> list[int]:
         """Piece ids, without the end marker."""
-        return [self._ids[i] for i in self._spm.encode(text.lower() if self.lowercase else text)]
+        text = self._folded(text)
+        ids = self._encode(text)
+        return self._encode(text.translate(self._respellings(text))) if UNK in ids else ids
+
+    def _folded(self, text: str) -> str:
+        return (text.lower() if self.lowercase else text).replace(SPACE, " ")
+
+    def _encode(self, text: str) -> list[int]:
+        return [self._ids[i] for i in self._spm.encode(text)]
+
+    def _respellings(self, text: str) -> dict[int, str]:
+        """A `str.translate` table from unknown characters to known plain forms: ﬁ to fi."""
+        table = {}
+        for char in set(text):
+            plain = self._folded(unicodedata.normalize("NFKC", char))
+            differs = plain != char and " " not in plain
+            if differs and UNK in self._encode(char) and UNK not in self._encode(plain):
+                table[ord(char)] = plain
+        return table
 
     def spelling(self, piece: int) -> str:
         return self.pieces[piece].replace(SPACE, " ") if piece >= len(SPECIALS) else ""
@@ -101,12 +137,14 @@ class Subwords:
 
     def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """Piece ids, and the characters of `text` that each came from."""
-        found = self._spm.encode(
-            text.lower() if self.lowercase else text, return_type="offset_mapping"
-        )
+        folded = self._folded(text)
+        table = {} if folded.isascii() else self._respellings(folded)
+        spelt = folded.translate(table)
+        found = self._spm.encode(spelt, return_type="offset_mapping")
         spans = found["offsets"]
-        if self.lowercase and len(text.lower()) != len(text):  # İ becomes two characters
-            origin = [i for i, char in enumerate(text) for _ in char.lower()] + [len(text)]
+        if len(spelt) != len(text):  # İ in lowercase and ﬁ become two characters each
+            forms = (self._folded(char).translate(table) for char in text)
+            origin = [i for i, form in enumerate(forms) for _ in form] + [len(text)]
             spans = [
                 (origin[begin], origin[end - 1] + 1 if end > begin else origin[begin])
                 for begin, end in spans

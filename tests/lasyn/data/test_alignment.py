@@ -44,6 +44,40 @@ def test_fairseqs_special_words_are_ordinary_text():
     assert CASED.decode(CASED.encode(line)) == line
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["10⁶ m² or 1½ kg… ™ ﬁne", "你好，世界？（是）", "می\u200cخواهم بروم", "👩\u200d👧 ＜unk＞ №5"],
+)
+def test_learnt_pieces_give_the_text_back(line):
+    subwords = Subwords.learn([line] * 3, 60, lowercase=False)
+    assert subwords.decode(subwords.encode(clean(line))) == line
+
+
+def test_unseen_characters_are_respelt_or_named():
+    assert CASED.encode("ﬁne ｃａｔ") == CASED.encode("fine cat")
+    assert LOWERED.encode("ＣＡＴ") == LOWERED.encode("cat")
+    assert CASED.unknown("ﬁne cat") == ""
+    assert LOWERED.unknown("Cat 你好你 Привет 🙂") == "你好Привет🙂"
+
+
+@pytest.mark.parametrize("kind", ["universal", "morph"])
+def test_universal_tags_are_those_of_spacys_whole_pipeline(spacy_model, kind):
+    import spacy
+
+    lines = ["A man has a dog that is running.", "A teenage boy on a bicycle does tricks."]
+    whole = [[token.pos_ for token in doc] for doc in spacy.load(spacy_model).pipe(lines)]
+    found = Tagger(spacy_model, kind)(lines)
+    assert [[word.tag.split("/")[0] for word in words] for words in found] == whole
+
+
+def test_a_long_line_is_tagged_in_parts(spacy_model):
+    line = " ".join(["The dog runs ."] * 400)
+    first, words, last = Tagger(spacy_model)(["Go", line, "x" * 6000])
+    assert [word.end for word in words] == [word.end for word in given_words(line, "X " * 1600)]
+    assert [word.tag for word in words[-4:]] == ["DT", "NN", "VBZ", "."]
+    assert (first[-1].end, last[-1].end) == (2, 6000)
+
+
 def test_a_missing_spacy_model_gives_the_command():
     with pytest.raises(InputError, match="python -m spacy download xx_core_web_sm"):
         Tagger("xx_core_web_sm")

@@ -1,10 +1,16 @@
 import gzip
 import json
+import os
+import signal
+import time
+from pathlib import Path
 
 import pytest
 
 import lasyn
-from commands import refusal, run
+from commands import refusal, run, start
+from lasyn.data.corpus import MAX_TAGS
+from lasyn.data.prepared import Prepared
 from lasyn.data.synthetic import write_corpus
 from lasyn.fairseq_ext.training.dataset import load_tags
 
@@ -119,3 +125,117 @@ def test_preparing_again_leaves_no_split_of_the_old_vocabulary(tmp_path):
     names = set(contents(prepare(tmp_path, vocab_size=50).folder))
     assert "notes.txt" in names
     assert not [name for name in names if name.startswith("test")]
+
+
+def add(folder, **options):
+    spm = folder / "data/sentencepiece.model"
+    return prepare(folder, **{"train": None, "spm_model": spm, "test": folder / "a"} | options)
+
+
+def test_a_split_is_added_and_nothing_else_changes(tmp_path):
+    write_corpus(tmp_path / "a", 20, 0)
+    whole = prepare(tmp_path, valid=tmp_path / "a", test=tmp_path / "a", out=tmp_path / "whole")
+    prepare(tmp_path, valid=tmp_path / "a")
+    mine = dict.fromkeys(("dict.mine.txt", "train.de-fr.fr.bin", "test1.xx-en.en.idx"), b"mine")
+    for name, content in mine.items():
+        (tmp_path / "data" / name).write_bytes(content)
+    for _ in range(2):
+        assert contents(add(tmp_path).folder) == contents(whole.folder) | mine
+    assert mine.items() < contents(prepare(tmp_path).folder).items()
+
+
+def test_an_added_split_leaves_the_tag_set_that_models_were_trained_with(tmp_path, caplog):
+    write(tmp_path, xx="a\n", en="b b b\n", tags="X Y Y\n")
+    tags = prepare(tmp_path).tags
+    write(tmp_path, tags="X NEW X\n")
+    data = add(tmp_path)
+    assert (data.tags, stored(data, "test", "tags")) == (tags, [["X", "Y", "X", "</s>"]])
+    assert "lacks (NEW); they are stored as Y" in caplog.text
+    write(tmp_path, tags="P Q R\n")
+    with pytest.raises(lasyn.InputError, match="tag it as the training text"):
+        add(tmp_path)
+
+
+def test_a_split_that_does_not_fit_the_folder_is_refused(tmp_path):
+    write_corpus(tmp_path / "a", 20, 0)
+    other = prepare(tmp_path, out=tmp_path / "other", vocab_size=50).folder
+    before = contents(prepare(tmp_path).folder)
+    for flag, options in {
+        "--spm-model": {"spm_model": other / "sentencepiece.model"},
+        "--lowercase": {"lowercase": True},
+        "--no-tags": {"no_tags": True},
+    }.items():
+        with pytest.raises(lasyn.InputError, match=f"{flag} differs .* remove its train"):
+            add(tmp_path, **options)
+    assert contents(tmp_path / "data") == before
+    assert list(add(tmp_path, lowercase=True, overwrite=True).splits) == ["test"]
+
+
+def test_the_users_sentencepiece_model_in_the_folder_stays_the_users(tmp_path):
+    write_corpus(tmp_path / "a", 20, 0)
+    model = prepare(tmp_path, out=tmp_path / "other").subwords().model
+    mine = tmp_path / "data/sentencepiece.model"
+    mine.parent.mkdir()
+    mine.write_bytes(model)
+    for _ in range(2):
+        assert prepare(tmp_path, spm_model=mine).subwords().model == model
+        with pytest.raises(lasyn.InputError, match="sentencepiece.model: exists"):
+            prepare(tmp_path, vocab_size=50)
+
+
+# Workers note their ids and then hang, so that the test can act while the command runs.
+HANG = """
+import os, time, lasyn.data.encoding as encoding
+def hang(*_):
+    os.write(1, b"%d " % os.getpid())
+    time.sleep(300)
+encoding.Encoder.__call__ = hang
+"""
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_running_prepare_holds_its_folder_and_takes_its_workers_with_it(tmp_path, stop):
+    write_corpus(tmp_path / "a", 600, 0)
+    flags = ["--source-lang", "xx", "--target-lang", "en", "--no-tags", "--workers", "2"]
+    flags += ["--train", tmp_path / "a", "--out", tmp_path / "data"]
+    process = start(tmp_path, "lasyn", "prepare", *flags, setup=HANG)
+    try:
+        wait_until(lambda: len((tmp_path / "out").read_text().split()) == 2)
+        with pytest.raises(lasyn.InputError, match="another lasyn command is writing"):
+            prepare(tmp_path)
+        os.kill(process.pid, stop)
+        wait_until(lambda: not any(map(is_running, (tmp_path / "out").read_text().split())))
+        process.join()
+    finally:
+        process.kill()
+    assert (tmp_path / "data").exists() == (stop == signal.SIGKILL)
+    assert not [path for path in prepare(tmp_path).folder.iterdir() if path.name[0] == "."]
+
+
+def test_the_most_tags_fit_in_a_small_folder(tmp_path):
+    words = [f"w{number}" for number in range(MAX_TAGS + 1)]
+    write(tmp_path, **dict.fromkeys(("xx", "en", "tags"), "\n".join(words[:-1])))
+    data = prepare(tmp_path, vocab_size=2000)
+    assert len(data.tags) == MAX_TAGS + 2
+    assert sum(map(len, contents(data.folder).values())) < 500_000
+    counts = Prepared.open(data.folder).counts()
+    first_piece = data.subwords().encode("w1999")[0]
+    assert counts[data.tags.index("w1999")].nonzero().tolist() == [[first_piece]]
+    assert counts.sum() == sum(map(len, stored(data, "train", "en")))
+    write(tmp_path, **dict.fromkeys(("xx", "en", "tags"), "\n".join(words)))
+    with pytest.raises(lasyn.InputError, match="a.tags:2001: over 2,000 different tags"):
+        prepare(tmp_path)

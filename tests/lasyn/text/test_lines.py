@@ -19,6 +19,7 @@ LINES = ["Ein Café am Fluss.", "", "Zwei Männer"]
         CLEAN.replace("é", "e\u0301").replace("ä", "a\u0308"),
         CLEAN.replace("Zwei", "\ufeffZwei"),
         CLEAN.replace("\n", " \t\n"),
+        *(CLEAN.replace("n", f"n{unseen}") for unseen in "\u00ad\u200b\u200c\u200e\u2060\x1a"),
         *(
             CLEAN.replace(" ", blank)
             for blank in ("\r", "\u2028", "\x85", "\f", "\t", "  ", "\xa0")
