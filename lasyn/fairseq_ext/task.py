@@ -15,7 +15,6 @@ from lasyn.data.prepared import Prepared
 from lasyn.errors import InputError
 from lasyn.fairseq_ext.generation.flags import SearchFlags
 from lasyn.fairseq_ext.generation.generator import Generator
-from lasyn.fairseq_ext.generation.raw_text import RawText
 from lasyn.fairseq_ext.models.transformer import LasynModel
 from lasyn.fairseq_ext.training.criterion import flag
 from lasyn.fairseq_ext.training.dataset import TaggedPairs, load_tags, with_reverse
@@ -106,7 +105,7 @@ class LasynTask(TranslationTask):
             kwargs["max_positions"] = None
             if kwargs.get("max_tokens"):
                 kwargs["max_tokens"] = max(kwargs["max_tokens"], int(dataset.sizes.max()))
-        # Only the trainer's call for training batches names this argument.
+        # fairseq passes this argument only when it asks for training batches.
         training = "update_epoch_batch_itr" in kwargs
         if training:  # a cached iterator would repeat one epoch's batches, and a resumed run differ
             kwargs["disable_iterator_cache"] = True
@@ -145,9 +144,6 @@ class LasynTask(TranslationTask):
                 templates = Length.of(self.cfg.tag_templates, generator.templates)
                 common_length(templates, Length(f"the {split} split", len(dataset), len(dataset)))
         return generator
-
-    def build_bpe(self, args: Any) -> Any:
-        return super().build_bpe(args) or RawText(self.subwords)
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> Any:
         lines = [line.lower() for line in lines] if self.data.lowercase else lines

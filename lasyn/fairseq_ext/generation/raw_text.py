@@ -1,18 +1,44 @@
-"""Stands in for `--bpe`, so that fairseq's commands read and print ordinary text."""
+"""Lets fairseq's commands read and print ordinary text, without `--bpe`."""
 
-from lasyn.text.subwords import SPACE, Subwords, join_pieces
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fairseq import utils
+
+from lasyn.data.prepared import MANIFEST, Prepared
+from lasyn.text.subwords import SPACE, Subwords, join_pieces, spell_bytes
+
+
+@cache
+def prepared_data(task: Any) -> Prepared | None:
+    """The task's data folder, if `lasyn prepare` wrote it."""
+    folder = Path(utils.split_paths(str(getattr(task.cfg, "data", "")))[0])
+    return Prepared.open(folder) if (folder / MANIFEST).is_file() else None
+
+
+def is_split(line: str) -> bool:
+    """Whether a line is already in pieces, as fairseq's users are used to giving it."""
+    return line.startswith(SPACE) and all(SPACE not in piece[1:] for piece in line.split())
 
 
 class RawText:
-    def __init__(self, subwords: Subwords) -> None:
-        self.subwords = subwords
+    """Stands in for `--bpe`. Unless it `always_decodes`, pieces are answered with pieces."""
+
+    def __init__(self, subwords: Subwords, always_decodes: bool) -> None:
+        self.subwords, self.decodes = subwords, always_decodes
+        self.has_bytes = "<0xFF>" in subwords.pieces
 
     def encode(self, line: str) -> str:
-        # fairseq's users are used to piping in text that is already split.
-        if line.startswith(SPACE) and all(SPACE not in p[1:] for p in line.split()):
+        if not line or is_split(line):
             return line
+        self.decodes = True
         return " ".join(self.subwords.pieces[index] for index in self.subwords.encode(line))
 
     def decode(self, line: str) -> str:
-        # After --post-process the pieces are joined already.
-        return join_pieces(line.split()) if SPACE in line else line
+        if not self.decodes:
+            return line
+        if SPACE in line:
+            return join_pieces(line.split())
+        # --post-process has joined the pieces already, but it knows nothing of bytes.
+        return spell_bytes(line) if self.has_bytes else line

@@ -15,7 +15,7 @@ OUTPUT = "decoder.output_projection.weight"
 
 
 def renumber(weights: dict[str, Tensor], folder: str, cfg: Any, pieces: Sequence[str]) -> None:
-    """Order the embeddings' rows as `pieces`. One that the Transformer lacks starts as <unk>."""
+    """Put the embeddings in the order of `pieces`. A new piece gets the embedding of <unk>."""
     languages = {
         "encoder.embed_tokens.weight": cfg.source_lang,
         "decoder.embed_tokens.weight": cfg.target_lang,
@@ -35,7 +35,7 @@ def renumber(weights: dict[str, Tensor], folder: str, cfg: Any, pieces: Sequence
 
 
 def head_weights(plain: Mapping[str, Tensor], fresh: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The head to go with the weights `plain`, from those of a newly built model."""
+    """The latent head's first weights for a `plain` Transformer. `fresh` are a new model's."""
     if OUTPUT not in plain or plain[OUTPUT].shape != fresh[OUTPUT].shape:
         pieces, width = fresh[OUTPUT].shape
         raise InputError(

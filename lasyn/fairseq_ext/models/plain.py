@@ -1,4 +1,4 @@
-"""fairseq's Transformer, which `--criterion lasyn_em` runs by our faster body."""
+"""The baseline model. `--criterion lasyn_em` trains it through `Body`, which is faster."""
 
 from argparse import Namespace
 from typing import Any
@@ -38,6 +38,8 @@ def named_weights(module: nn.Module, prefix: str = "") -> dict[str, Tensor]:
 
 @register_model("lasyn_plain")
 class PlainModel(TransformerModel):
+    """fairseq's Transformer, with a second, faster forward pass over the same weights."""
+
     config: ModelConfig
 
     @classmethod

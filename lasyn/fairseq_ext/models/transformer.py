@@ -18,8 +18,8 @@ from lasyn.errors import InputError
 from lasyn.fairseq_ext.models.finetuning import head_weights, renumber
 from lasyn.fairseq_ext.models.plain import PlainModel, body_config, named_weights
 from lasyn.files import check_version
+from lasyn.latent.counts import lexical_table, word_starts
 from lasyn.latent.head import ANCHOR, Head
-from lasyn.latent.lexicon import lexical_table, word_starts
 from lasyn.storage.checkpoints import VERSION
 from lasyn.text.subwords import fingerprint
 from lasyn.text.tagset import TagSet
@@ -36,7 +36,7 @@ class Latent(nn.Module):
         super().__init__()
         tags, dim = len(config.tags), config.dim
         self.prior = nn.Linear(dim, tags)
-        # The table ties tags to words from the start; without one, classes must start apart.
+        # The table ties tags to words from the start; without one, the vectors must differ.
         spread = 0.0 if config.variant == "tied" else dim**-0.5
         self.tag_vectors = nn.Parameter(torch.randn(tags, dim) * spread)
         if config.variant == "tied":
@@ -48,6 +48,7 @@ class Latent(nn.Module):
         self.register_buffer("fingerprints", torch.tensor(marks))
 
     def count(self, data: Prepared, tagset: TagSet, pieces: list[str]) -> None:
+        """Fill the buffers that are counted in the training data and not learnt."""
         if hasattr(self, "table"):
             self.table.copy_(lexical_table(data.counts(), data.tags, tagset, pieces))
         else:
@@ -66,6 +67,8 @@ class LatentDecoder(TransformerDecoderBase):
 
 @register_model("lasyn")
 class LasynModel(PlainModel):
+    """A Transformer whose output layer sums over a latent tag for each piece."""
+
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
@@ -92,7 +95,7 @@ class LasynModel(PlainModel):
     def build_model(cls, args: Namespace, task: Any) -> "LasynModel":
         base_architecture(args)
         pieces = list(task.target_dictionary.symbols)
-        # What shapes the weights travels in `args`, which checkpoints store.
+        # Checkpoints store `args`, so all that shapes the weights is kept there.
         data = None
         if not hasattr(args, "lasyn"):
             data = Prepared.open(Path(utils.split_paths(task.cfg.data)[0]))
@@ -115,7 +118,8 @@ class LasynModel(PlainModel):
     def load_state_dict(self, state_dict: dict[str, Tensor], *args: Any, **kwargs: Any) -> Any:
         latent = self.decoder.latent
         found = state_dict.get("decoder.latent.fingerprints")
-        if found is None:
+        if found is None:  # a plain Transformer's weights
+            self.upgrade_state_dict(state_dict)  # older ones name their output layer otherwise
             if self.other_numbering:
                 renumber(state_dict, self.other_numbering, self.task_cfg, self.pieces)
             state_dict.update(head_weights(state_dict, self.state_dict()))

@@ -77,7 +77,7 @@ class EmCriterion(FairseqCriterion):
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        """A plain Transformer is trained as a model with one tag, so it gets the same aids."""
+        """A plain Transformer counts as a model with one tag, so the same regularisers apply."""
         inner = next((m for m in model.modules() if isinstance(m, TransformerModelBase)), None)
         if inner is None or inner.decoder.adaptive_softmax:
             raise InputError("--criterion lasyn_em needs a Transformer with a full softmax")
@@ -92,10 +92,7 @@ class EmCriterion(FairseqCriterion):
             gold = gold_tags(sample["tags"], self.task.data.tags, config)[real]
         device, narrow = words.device.type, self.cfg.bf16_autocast
         with torch.autocast(device, torch.bfloat16) if narrow else nullcontext():
-            if isinstance(inner, PlainModel):
-                states = model(**inputs, states_only=True)
-            else:
-                states = model(**inputs, features_only=True)[0]
+            states = _decoder_states(model, inner, inputs)
         kept = real.flatten().nonzero()[:, 0]
         states = states.reshape(passes, real.numel(), -1).index_select(1, kept)  # (passes, N, d)
 
@@ -144,6 +141,22 @@ class EmCriterion(FairseqCriterion):
         metrics.log_scalar(
             "classes", torch.special.entr(shares).sum().exp().item(), tokens, round=1
         )
+
+
+def _decoder_states(model: Any, inner: Any, inputs: dict[str, Any]) -> Tensor:
+    """(B, T, d) from `inner`, called through `model`, which may be its DDP wrapper."""
+    ours = isinstance(inner, PlainModel)
+    inputs = {**inputs, "states_only" if ours else "features_only": True}
+    if getattr(model, "find_unused_parameters", False):
+        # DDP takes a parameter for unused unless the forward pass's result depends on it. The
+        # head is applied later, by the loss, so its parameters are returned too.
+        weights = inner.decoder.named_parameters(remove_duplicate=False)
+        head = [p for name, p in weights if name.startswith(("latent.", "output_projection."))]
+        with inner.register_forward_hook(lambda *call: (call[2], [p.view_as(p) for p in head])):
+            result = model(**inputs)[0]
+    else:
+        result = model(**inputs)
+    return result if ours else result[0]
 
 
 def _statistics(result: Loss, gold: Tensor) -> dict[str, float]:

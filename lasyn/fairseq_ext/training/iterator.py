@@ -11,7 +11,10 @@ from torch import Tensor
 
 @dataclass
 class Frozen:
-    """A batch's responsibilities. fairseq copies dicts and casts tensors, but passes this on."""
+    """A batch's responsibilities, shared by its K steps.
+
+    They sit in an object because fairseq copies a batch's dicts and casts its tensors.
+    """
 
     responsibilities: Tensor | None = None
 

@@ -20,9 +20,15 @@ MOMENTUM = 0.95
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s quintic, applied five times
 UPDATE_RMS = 0.2  # about Adam's, so that one rate and one decay serve both
 
+HIDDEN = "lasyn_hidden"  # the `param_group` of the matrices that Muon orthogonalises
+# Matrices with a row for each piece, position or tag. Muon suits none of them.
+NOT_HIDDEN = ("embed", "output_projection", "adaptive_softmax", "fc_out", "latent.")
+
 
 @dataclass
 class AdamConfig(FairseqDataclass):
+    """The flags of lasyn_adam."""
+
     adam_betas: str = field(default="(0.9, 0.98)", metadata={"help": "Adam's betas"})
     adam_eps: float = field(default=1e-8, metadata={"help": "Adam's epsilon"})
     weight_decay: float = field(default=0.0, metadata={"help": "decoupled weight decay"})
@@ -52,28 +58,34 @@ class FusedAdam(FairseqOptimizer):
 
 @dataclass
 class MuonConfig(AdamConfig):
+    """The flags of lasyn_muon."""
+
     muon_bf16: bool = field(default=False, metadata={"help": "orthogonalise in bfloat16"})
 
 
 @register_optimizer("lasyn_muon", dataclass=MuonConfig)
 class FairseqMuon(FusedAdam):
+    """`Muon` behind fairseq's interface."""
+
     @property
     def optimizer_config(self) -> dict[str, Any]:
         return {**super().optimizer_config, "bfloat16": self.cfg.muon_bf16}
 
     def _build(self, params: list[Tensor]) -> torch.optim.Optimizer:
         if not any(map(is_hidden_matrix, params)):
-            raise InputError(
-                "--optimizer lasyn_muon finds no matrices; add --fp16-no-flatten-grads"
-            )
+            raise InputError("--optimizer lasyn_muon finds no matrices in this model")
         return Muon(params, self.optimizer_config)
 
 
+def mark_hidden_matrices(named_parameters: Iterable[tuple[str, Any]]) -> None:
+    """Choose Muon's matrices by name. fairseq passes `param_group` on to its fp32 copies."""
+    for name, parameter in named_parameters:
+        if parameter.dim() == 2 and not any(part in name for part in NOT_HIDDEN):
+            parameter.param_group = HIDDEN
+
+
 def is_hidden_matrix(parameter: Tensor) -> bool:
-    """fairseq gives optimisers no names, but embeddings are far from square."""
-    return parameter.dim() == 2 and max(parameter.shape) in [
-        min(parameter.shape) * ratio for ratio in (1, 2, 3, 4)
-    ]
+    return getattr(parameter, "param_group", None) == HIDDEN
 
 
 def orthogonalise(x: Tensor) -> Tensor:
@@ -100,14 +112,20 @@ class Muon(torch.optim.Optimizer):
             by_shape: dict[torch.Size | None, list[Tensor]] = defaultdict(list)
             for p in group["params"]:
                 if p.grad is not None:
-                    by_shape[p.shape if is_hidden_matrix(p) else None].append(p)
+                    by_shape[p.shape if self._orthogonalises(p) else None].append(p)
             for shape, params in by_shape.items():
                 (self._muon if shape else self._adam)(params, group)
+
+    def _orthogonalises(self, p: Tensor) -> bool:
+        # A resumed parameter keeps its method: release 0.1 chose by shape. Only Adam counts steps.
+        return "step" not in self.state[p] if self.state[p] else is_hidden_matrix(p)
 
     def _slots(self, params: list[Tensor], name: str) -> list[Tensor]:
         for p in params:
             if name not in self.state[p]:
                 self.state[p][name] = p.new_zeros(() if name == "step" else p.shape)
+            # torch loads `step` onto the CPU, but the fused kernel needs it beside the parameter.
+            self.state[p][name] = self.state[p][name].to(p.device)
         return [self.state[p][name] for p in params]
 
     def _muon(self, params: list[Any], group: dict[str, Any]) -> None:

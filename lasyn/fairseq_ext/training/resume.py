@@ -5,11 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from lasyn.errors import InputError
 from lasyn.files import check_version
-from lasyn.storage.checkpoints import VERSION, reading
+from lasyn.storage.checkpoints import VERSION, load_checkpoint, model_options
 
 _EACH_SIDE = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads", "normalize_before")
 # The weights mean something else if one of these differs, even where their shapes fit.
@@ -27,19 +25,20 @@ TRAINING = (
 
 
 def check_settings(path: str, now: Any, resumes: bool) -> None:
-    """`now` is the model's options, which under fairseq-train hold the whole command line."""
+    """Raise if the checkpoint was trained with other flags than those in `now`.
+
+    `now` is the model's options, which under fairseq-train hold the whole command line.
+    """
     if not Path(path).is_file():
         return
-    with reading(path):
-        state = torch.load(path, "cpu", weights_only=True, mmap=True)
-        before = (state.get("cfg") or {}).get("model")
+    before = model_options(load_checkpoint(path))
     if not (isinstance(before, Namespace) and isinstance(now, Namespace)):
         return
     if hasattr(before, "lasyn"):
         check_version(json.loads(before.lasyn)["version"], VERSION, path)
     names = [*ARCHITECTURE, *TRAINING * resumes]
     # With another number of processes, --update-freq must change to keep the batch.
-    if resumes and before.distributed_world_size == now.distributed_world_size:
+    if resumes and getattr(before, "distributed_world_size", 1) == now.distributed_world_size:
         names.append("update_freq")
     for name in names:
         old, new = getattr(before, name, None), getattr(now, name, None)

@@ -11,7 +11,7 @@ import lasyn
 from commands import decode_args, refusal, run, train_args
 from lasyn.data.prepared import Prepared
 from lasyn.data.synthetic import write_corpus
-from lasyn.fairseq_ext.training.optimizers import Muon, orthogonalise
+from lasyn.fairseq_ext.training.optimizers import Muon, mark_hidden_matrices, orthogonalise
 from lasyn.storage.checkpoints import allow_fairseq_types
 
 # Prints each call of the loss and each real step of the optimiser.
@@ -275,6 +275,7 @@ def test_muon_equals_torchs_optimisers():
     torch.manual_seed(0)
     ours = [torch.randn(shape, requires_grad=True) for shape in ((16, 8), (16, 8), (50, 8), (8,))]
     theirs = [p.detach().clone().requires_grad_() for p in ours]
+    mark_hidden_matrices(zip(("fc1", "fc2", "embed_tokens", "bias"), ours, strict=True))
     settings = {"lr": 0.1, "weight_decay": 0.1}
     adam = {"betas": (0.9, 0.98), "eps": 1e-8}
     optimisers = [

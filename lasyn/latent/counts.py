@@ -1,5 +1,6 @@
 """What counts of (tag, piece) in the training data say about each piece."""
 
+import re
 from collections.abc import Sequence
 
 import torch
@@ -32,6 +33,8 @@ def lexical_table(
 def word_starts(counts: Tensor, counted: Sequence[str], pieces: Sequence[str]) -> Tensor:
     """Which pieces start a word, for models that have no continuation tag: (V,) bool."""
     starts = torch.tensor([p.startswith(SPACE) or not p[0].isalnum() for p in pieces])
+    # Byte fallback spells one character in several pieces, of which these are never the first.
+    starts &= torch.tensor([not re.fullmatch("<0x[89AB].>", p) for p in pieces])
     if not counted:
         return starts
     totals = counts.sum(0)
