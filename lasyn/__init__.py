@@ -6,19 +6,22 @@ The names in `__all__` are the public interface; modules are not.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lasyn.data.options import PrepareOptions
+from lasyn.data.options import GraftOptions, PrepareOptions
 from lasyn.errors import InputError
 from lasyn.registration import register
-from lasyn.results import Hypothesis, Tag, Translation
+from lasyn.results import Control, Hypothesis, Tag, Translation
 
 if TYPE_CHECKING:
     from lasyn.evaluation import evaluate
     from lasyn.fairseq_ext.preparation import prepare
+    from lasyn.grafting.graft import graft
     from lasyn.page import write_page
     from lasyn.storage.export import export
     from lasyn.translator import Translator, load
 
 __all__ = [
+    "Control",
+    "GraftOptions",
     "Hypothesis",
     "InputError",
     "PrepareOptions",
@@ -27,6 +30,7 @@ __all__ = [
     "Translator",
     "evaluate",
     "export",
+    "graft",
     "load",
     "prepare",
     "write_page",
@@ -36,6 +40,7 @@ _LAZY = {
     "Translator": "translator",
     "evaluate": "evaluation",
     "export": "storage.export",
+    "graft": "grafting.graft",
     "load": "translator",
     "prepare": "fairseq_ext.preparation",
     "write_page": "page",

@@ -2,25 +2,38 @@
 
 import logging
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
 
 import tyro
 
+from lasyn.commands.controls import Controls, Tags
 from lasyn.commands.evaluate import Evaluate
-from lasyn.commands.models import Demo, Export, Prepare, Tags
+from lasyn.commands.graft import Graft
+from lasyn.commands.models import Demo, Export, Prepare
+from lasyn.commands.serve import Serve
 from lasyn.commands.translate import Translate
 from lasyn.errors import InputError
+
+
+def _print_warnings() -> None:
+    logger = logging.getLogger("lasyn")
+    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.handlers[0].setFormatter(logging.Formatter("lasyn: warning: %(message)s"))
+    logger.setLevel(logging.WARNING)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     # Importing fairseq is noisy about things that users cannot change.
     warnings.filterwarnings("ignore", category=FutureWarning)
     logging.getLogger("fairseq").setLevel(logging.WARNING)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that commands clean up
+    _print_warnings()
     try:
         command = tyro.cli(  # type: ignore[call-overload]
-            Prepare | Export | Translate | Tags | Evaluate | Demo,
+            Prepare | Export | Graft | Translate | Serve | Tags | Controls | Evaluate | Demo,
             args=argv,
             prog="lasyn",
             description="Translation with latent syntax. Train by fairseq-train --user-dir lasyn.",

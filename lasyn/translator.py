@@ -1,151 +1,161 @@
 """The Python API: raw text in, tagged translations out. Needs neither fairseq nor spaCy."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from lasyn.backbones.transformer import lasyn_network
-from lasyn.constraints.templates import parse_templates
-from lasyn.errors import InputError, over_limit
-from lasyn.results import Hypothesis, Tag, Translation
-from lasyn.search.options import Finished, SearchOptions
-from lasyn.search.rescoring import rescore
-from lasyn.search.steering import Steering
-from lasyn.search.words import word_spans
-from lasyn.storage.model_folder import StoredModel
+from lasyn.backbones.linear import Precision, checked_device
+from lasyn.constraints.language import Language
+from lasyn.constraints.named import check_controls
+from lasyn.engines.grafted import open_grafted
+from lasyn.engines.interface import Engine, Templates
+from lasyn.engines.latent import LatentEngine
+from lasyn.engines.lines import Line, describe
+from lasyn.engines.pipeline import translate_lines
+from lasyn.errors import InputError, nearest, over_limit
+from lasyn.grafting import folder as grafted
+from lasyn.results import Control, Hypothesis, Tag, Translation
+from lasyn.search.options import NAMED_CONTROLS, SearchOptions, public_options
+from lasyn.storage import model_folder
 from lasyn.text.lines import clean
-from lasyn.text.subwords import EOS, PAD, SPACE
 
-BATCH_PIECES = 3000
+PER_LINE = [each.name for each in public_options() if each.per_line]
 
 
-def load(model: Path | str, device: str = "cpu") -> "Translator":
-    """Open an exported model by its folder, or a shipped one by its name."""
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"device {device} is not available") from error
-    return Translator(StoredModel.open(model), device)
+def load(
+    model: Path | str,
+    device: str = "cpu",
+    *,
+    precision: Precision = "fp32",
+    base: Path | str | None = None,
+    language_file: Path | str | None = None,
+) -> "Translator":
+    """Open an exported or grafted model by its folder, or a shipped one by its name.
+
+    `base` is where a grafted model's base now lies. `language_file` defines the named controls.
+    """
+    if precision not in get_args(Precision):
+        raise InputError(f"precision must be one of {', '.join(get_args(Precision))}")
+    place, language = checked_device(device), None
+    if language_file:
+        check_controls(language := Language.read(Path(language_file)))
+    folder = model_folder.find_model(model, [grafted.MANIFEST, model_folder.MANIFEST])
+    if (folder / grafted.MANIFEST).is_file():
+        return Translator(
+            open_grafted(folder, place, precision, Path(base) if base else None, language)
+        )
+    if base or precision != "fp32":
+        raise InputError(f"{model}: is not a grafted model, so it takes no --base or --precision")
+    return Translator(LatentEngine(model_folder.StoredModel.open(folder), place, language))
 
 
 class Translator:
-    """Made by `load`."""
+    """A loaded model. Made by `load`, and for one thread at a time."""
 
-    def __init__(self, stored: StoredModel, device: str) -> None:
-        weights = {
-            name: weight.to(device, torch.float32 if weight.is_floating_point() else None)
-            for name, weight in stored.weights.items()
-        }
-        self._network = lasyn_network(weights, stored.config)
-        self._config = stored.config
-        self._subwords, self._usage = stored.subwords, stored.usage
-        self.tagset = self._network.tagset
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.tagset = engine, engine.editor.model.tagset
+        self.source_lang, self.target_lang = engine.editor.languages
+
+    @property
+    def _network(self) -> Any:
+        return vars(self._engine)["network"]
 
     @torch.inference_mode()
     def translate(
         self,
         sentences: str | Sequence[str],
         *,
-        tag_templates: Sequence[str | Sequence[str]] | None = None,
+        tag_templates: Sequence[Templates] | None = None,
+        requests: Sequence[Mapping[str, Any]] | None = None,
         posteriors: bool = False,
         **options: Any,
     ) -> list[Translation]:
-        """One result for each sentence, in order. A string is one sentence.
+        """One result for each line, in order. A string is one line.
 
-        `options` are the search flags of `lasyn translate`.
+        `options` are the search flags of `lasyn translate`. `requests` has a mapping for each line,
+        with that line's own controls; a bad one gives only its line an error.
         """
-        lines = [clean(line) for line in ([sentences] if isinstance(sentences, str) else sentences)]
-        search = SearchOptions.from_keywords(options)
-        steering = Steering([self._network], search)
-        templates = None
-        if tag_templates is not None:
-            if search.patterned or search.variants:
-                raise InputError("tag templates exclude a pattern, forbidden tags and variants")
-            given = [tag_templates] if isinstance(tag_templates, str) else tag_templates
-            if len(given) != len(lines):
-                raise InputError(f"{len(lines)} sentences but templates for {len(given)}")
-            templates = [parse_templates(each, self.tagset) for each in given]
-
-        sources = [[*self._subwords.encode(line), EOS] for line in lines]
-        limit = self._config.max_source_positions
-        results = [
-            Translation(line, [], _too_long(ids, limit))
-            for line, ids in zip(lines, sources, strict=True)
-        ]
-        wanted = [n for n, result in enumerate(results) if len(sources[n]) > 1 and not result.error]
-        for rows in _batches(wanted, sources):
-            source = self._pad([sources[row] for row in rows])
-            if templates is None:
-                lists = steering.search(source)
-            else:
-                lists = steering.follow(source, [templates[row] for row in rows])
-            for row, found in zip(rows, lists, strict=True):
-                hypotheses = self._describe(sources[row], found, posteriors)
-                error = None if found else "nothing fits the control within the length limit"
-                results[row] = Translation(lines[row], hypotheses, error)
-        return results
+        texts = [clean(text) for text in ([sentences] if isinstance(sentences, str) else sentences)]
+        templated, shared = (
+            tag_templates is not None,
+            self._options(options, tag_templates is not None),
+        )
+        templates = _one_each("templates", tag_templates, str, len(texts))
+        self._engine.check(shared, templates if templated else ())
+        lines = [Line(text, shared, each) for text, each in zip(texts, templates, strict=True)]
+        for line, request in zip(
+            lines, _one_each("requests", requests, Mapping, len(texts)), strict=True
+        ):
+            try:
+                if request:
+                    line.options = self._options(options | _per_line(request), templated)
+                line.encode(self._engine)
+            except InputError as error:
+                line.error = str(error)
+            if line.options.careful:
+                line.status = "failed" if line.error else "already"
+        free = self._options({k: v for k, v in options.items() if k not in (*PER_LINE, "glossary")})
+        translate_lines(self._engine, lines, free)
+        return [line.result(self._engine, posteriors) for line in lines]
 
     @torch.inference_mode()
     def score(
-        self, source: str, translation: str, *, latent_score: str = "marginal", lenpen: float = 1.0
+        self,
+        source: str,
+        translation: str,
+        *,
+        latent_score: str = "marginal",
+        lenpen: float | None = None,
     ) -> Hypothesis:
         """A given translation's score, with each word's probability and posterior over tags."""
-        config = self._config
-        ids = [[*self._subwords.encode(clean(text)), EOS] for text in (source, translation)]
-        limits = config.max_source_positions, config.max_target_positions
-        for error in filter(None, map(_too_long, ids, limits)):
-            raise InputError(error)
-        options = SearchOptions.from_keywords({"latent_score": latent_score, "lenpen": lenpen})
-        found, _ = rescore([self._network], self._pad(ids[:1]), self._pad(ids[1:]), options)
-        return self._describe(ids[0], found, posteriors=True)[0]
+        model = self._engine.editor.model
+        ids = model.vocabulary.encode_source(clean(source))
+        target = [*model.vocabulary.encode(clean(translation)), model.specials.eos]
+        for side, limit in ((ids, model.backbone.max_source), (target, model.backbone.max_target)):
+            if len(side) > limit:
+                raise InputError(over_limit(len(side), limit))
+        options = self._options({"latent_score": latent_score, "lenpen": lenpen})
+        return describe(self._engine, [ids], [self._engine.score(ids, target, options)], True)
 
     def tags(self, words: int = 8) -> list[Tag]:
-        """The tags that controls may name, commonest first."""
-        tags = []
-        for name in self.tagset.word_tags:
-            usage = self._usage.get(name, {"share": 0.0, "pieces": []})
-            common = dict.fromkeys(filter(None, (piece.strip(SPACE) for piece in usage["pieces"])))
-            meaning = self._config.meanings.get(name, "")
-            tags.append(Tag(name, meaning, usage["share"], list(common)[:words]))
+        """The tags that patterns and templates may name, commonest first."""
+        tags = (replace(tag, words=tag.words[:words]) for tag in self._engine.tags())
         return sorted(tags, key=lambda tag: -tag.share)
 
-    def _pad(self, rows: list[list[int]]) -> Tensor:
-        return pad_sequence([torch.tensor(row) for row in rows], True, PAD).to(self._network.device)
+    def controls(self) -> list[Control]:
+        """The named controls that this model's language and tags allow."""
+        own = (each for each in self._engine.editor.controls if each.name in NAMED_CONTROLS)
+        return [Control(each.name, each.value, each.definition.meaning) for each in own]
 
-    def _describe(
-        self, source: list[int], found: list[Finished], posteriors: bool
-    ) -> list[Hypothesis]:
-        decode, names = self._subwords.decode, self.tagset.names
-        if posteriors and found:
-            pairs = self._pad([source] * len(found)), self._pad([each.pieces for each in found])
-            marginals, shares = rescore([self._network], *pairs, SearchOptions())
-        hypotheses = []
-        for index, each in enumerate(found):
-            spans = word_spans(self._network, each.pieces, each.tags)
-            words = [decode(each.pieces[span]) for span in spans]
-            tags = [names[each.tags[span.start]] for span in spans]
-            hypothesis = Hypothesis(decode(each.pieces), each.score, words, tags)
-            for span in spans if posteriors else []:
-                hypothesis.probabilities.append(math.exp(sum(marginals[index].step_scores[span])))
-                row = shares[index, span.start].tolist()
-                hypothesis.posteriors.append(dict(zip(names, row, strict=True)))
-            hypotheses.append(hypothesis)
-        return hypotheses
+    def _options(self, keywords: Mapping[str, Any], templated: bool = False) -> SearchOptions:
+        options = SearchOptions.from_keywords(keywords, self._engine.defaults)
+        if templated and (options.patterned or options.variants):
+            raise InputError("tag templates exclude a pattern, forbidden tags and variants")
+        if templated and options.careful:
+            raise InputError("tag templates exclude named controls and terms")
+        self._engine.check(options)
+        if options.careful:
+            self._engine.editor.request(options)
+        return options
 
 
-def _too_long(ids: list[int], limit: int) -> str | None:
-    return over_limit(len(ids), limit) if len(ids) > limit else None
+def _one_each(name: str, given: Any, single: type, count: int) -> list[Any]:
+    if given is None:
+        return [None] * count
+    found = [given] if isinstance(given, single) else list(given)
+    if len(found) != count:
+        raise InputError(f"{count} sentences but {name} for {len(found)}")
+    return found
 
 
-def _batches(rows: list[int], sources: list[list[int]]) -> Iterator[list[int]]:
-    """Rows of like length, so that little is padding and a batch ends together."""
-    rows = sorted(rows, key=lambda row: -len(sources[row]))
-    while rows:
-        size = max(1, BATCH_PIECES // len(sources[rows[0]]))
-        yield rows[:size]
-        rows = rows[size:]
+def _per_line(request: Any) -> dict[str, Any]:
+    if not isinstance(request, Mapping):
+        raise InputError(f"a request must be a mapping, not {type(request).__name__}")
+    for name in request.keys() - set(PER_LINE):
+        raise InputError(
+            f"a line cannot have its own {name}; the nearest are {nearest(str(name), PER_LINE)}"
+        )
+    return dict(request)

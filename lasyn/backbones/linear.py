@@ -21,6 +21,13 @@ class Linear(Protocol):
     def __call__(self, x: Tensor) -> Tensor: ...
 
 
+def checked_device(name: str) -> torch.device:
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"device {name} is not available") from error
+
+
 def make_linear(
     weight: Tensor, bias: Tensor | None, precision: Precision, device: torch.device
 ) -> Linear:

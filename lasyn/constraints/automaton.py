@@ -12,17 +12,18 @@ UNREACHABLE = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class Automaton:
-    """Starts in state 0. Q states, Z tags."""
+    """A deterministic automaton that starts in state 0. Q states, Z tags."""
 
     next: np.ndarray  # (Q, Z) the state after a tag, or DEAD
     accepting: np.ndarray  # (Q,) bool
 
     @classmethod
-    def chain(cls, tags: Sequence[int], size: int) -> "Automaton":
-        """Accepts this one sequence, out of `size` tags."""
+    def chain(cls, tags: Sequence[int | set[int]], size: int) -> "Automaton":
+        """Accepts this one sequence, out of `size` tags. A set allows any of its tags."""
         states = np.arange(len(tags) + 1)
         table = np.full((len(states), size), DEAD)
-        table[states[:-1], list(tags)] = states[1:]
+        for state, tag in enumerate(tags):
+            table[state, list(tag) if isinstance(tag, set) else tag] = state + 1
         return cls(table, states == len(tags))
 
     def accepts(self, tags: Sequence[int]) -> bool:
@@ -32,6 +33,21 @@ class Automaton:
             if state == DEAD:
                 return False
         return bool(self.accepting[state])
+
+    def best_tags(self, scores: np.ndarray) -> list[int] | None:
+        """The accepted sequence with the highest sum of `scores` (n, Z), if any has length n."""
+        paths: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
+        for row in scores:
+            order, grown = np.argsort(-row), dict[int, tuple[float, list[int]]]()
+            for state, (total, tags) in paths.items():
+                targets, first = np.unique(self.next[state, order], return_index=True)
+                for target, tag in zip(targets.tolist(), order[first].tolist(), strict=True):
+                    better = target not in grown or total + row[tag] > grown[target][0]
+                    if target != DEAD and better:
+                        grown[target] = total + row[tag], [*tags, tag]
+            paths = grown
+        accepted = [path for state, path in paths.items() if self.accepting[state]]
+        return max(accepted)[1] if accepted else None
 
     @cached_property
     def distance(self) -> np.ndarray:
@@ -44,7 +60,7 @@ class Automaton:
             distance[:-1] = closer
 
     def minimal(self) -> "Automaton":
-        """Without hopeless moves or equivalent states, either of which would waste the beam."""
+        """The same language without dead ends or equivalent states, which would waste the beam."""
         table = np.where(np.append(self.distance, 0)[self.next] == UNREACHABLE, DEAD, self.next)
         classes = self.accepting.astype(int)
         while True:  # Moore's refinement

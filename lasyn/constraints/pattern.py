@@ -23,6 +23,8 @@ BOUNDS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 
 
 class _Token(NamedTuple):
+    """A tag, a count or an operator of a pattern."""
+
     kind: str  # "tag", "count", "" at the end, or the operator itself
     text: str
     column: int
@@ -42,7 +44,7 @@ NOTHING = _Part(0, 0, True)
 def compile_pattern(pattern: str, tagset: TagSet, forbidden: Sequence[str] = ()) -> Automaton:
     """The automaton of the tag sequences that match as a whole and hold no forbidden tag."""
     try:
-        banned = {tagset.word_tag(tag) for tag in forbidden}
+        banned = {tag for name in forbidden for tag in tagset.select(name)}
     except InputError as error:
         raise InputError(f"forbidden tags: {error}") from error
     try:
@@ -71,6 +73,8 @@ def _tokens(pattern: str, tagset: TagSet) -> list[_Token]:
 
 
 class _Parser:
+    """Reads a pattern by recursive descent. Each tag in it becomes a numbered position."""
+
     def __init__(self, pattern: str, tagset: TagSet) -> None:
         self.tagset, self.tokens, self.at, self.depth = tagset, _tokens(pattern, tagset), 0, 0
         self.tags: list[set[int]] = [set()]  # what each position matches; 0 is the start
@@ -149,7 +153,7 @@ class _Parser:
     def _named(self, token: _Token) -> set[int]:
         if token.text == "_":
             return set(self.tagset.word_tags.values())
-        return {self.tagset.word_tag(re.sub(r"\\(.)", r"\1", token.text))}
+        return self.tagset.select(re.sub(r"\\(.)", r"\1", token.text))
 
     def _join(self, left: _Part, right: _Part) -> _Part:
         for position in _members(left.last):

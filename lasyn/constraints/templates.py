@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from lasyn.constraints.automaton import Automaton
 from lasyn.errors import InputError
 from lasyn.text.lines import clean, read_lines
 from lasyn.text.tagset import TagSet
@@ -14,13 +15,23 @@ MAX_TAGS = 500  # in one template
 
 def parse_templates(templates: str | Sequence[str], tagset: TagSet) -> list[list[int]]:
     """One sentence's templates as tag ids. None at all leaves the sentence free."""
+    return [[tagset.word_tag(tag) for tag in tags] for tags in _templates(templates)]
+
+
+def template_automata(templates: str | Sequence[str], tagset: TagSet) -> list[Automaton]:
+    """The same as automata, in which a name such as VVFIN stands for all its finer tags."""
+    sets = ([tagset.select(tag) for tag in tags] for tags in _templates(templates))
+    return [Automaton.chain(each, len(tagset)) for each in sets]
+
+
+def _templates(templates: str | Sequence[str]) -> list[list[str]]:
     parts = templates.split(SEPARATOR) if isinstance(templates, str) else templates
     if not isinstance(parts, Sequence) or not all(isinstance(part, str) for part in parts):
         raise InputError("a sentence's templates must be a string or a list of strings")
     names = [tags for part in parts if (tags := _tag_names(part))]
     if len(names) > MAX_TEMPLATES:
         raise InputError(f"more than {MAX_TEMPLATES} templates for one sentence")
-    return [[tagset.word_tag(tag) for tag in tags] for tags in names]
+    return names
 
 
 def _tag_names(template: str) -> list[str]:
@@ -41,7 +52,7 @@ def read_templates(
     """The file's lines, each checked. If they are read already, with their tabs, pass `lines`."""
     for number, line in enumerate(read_lines(path, keep_tabs=True) if lines is None else lines, 1):
         try:
-            parse_templates(line, tagset)
+            template_automata(line, tagset)
         except InputError as error:
             raise InputError(f"{path}:{number}: {error}") from error
         yield clean(line)

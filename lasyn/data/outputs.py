@@ -20,7 +20,8 @@ def read_outputs(path: Path | str, several: bool = False) -> list[list[str]]:
     """Each sentence's translations, best first. A sentence without any has one blank."""
     rows = _read_cells(path)
     lines = [" ".join(filter(None, row)) for row in rows]
-    if JSON_START.match(next(filter(None, lines), "")):
+    has_record = any(line.startswith("{") and '"hypotheses"' in line for line in lines)
+    if has_record or JSON_START.match(next(filter(None, lines), "")):
         return [_from_json(line, f"{path}:{n}") for n, line in enumerate(lines, 1) if line]
     if generated := _from_fairseq(lines, path):
         return generated
@@ -73,7 +74,10 @@ def _from_json(line: str, place: str) -> list[str]:
     try:
         return [tidy(each["text"]) for each in json.loads(line)["hypotheses"]] or [""]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{place}: not a line of lasyn translate --json") from error
+        raise InputError(
+            f"{place}: not a line of lasyn translate --json, which is one JSON object with a "
+            "`text` for each of its `hypotheses`"
+        ) from error
 
 
 def _from_fairseq(lines: list[str], path: Path | str) -> list[list[str]]:

@@ -22,6 +22,19 @@ FILES = (WEIGHTS, SUBWORDS)
 EXPORTED = Manifest(MANIFEST, "lasyn export", ("model", "lowercase", "shared"), lambda _: FILES)
 
 
+def find_model(name: Path | str, manifests: list[str]) -> Path:
+    """A folder that has one of `manifests`, or else the shipped model of that name."""
+    shipped = sorted(path.parent.name for each in manifests for path in SHIPPED.glob(f"*/{each}"))
+    if any((Path(name) / each).is_file() for each in manifests):
+        return Path(name)
+    if str(name) not in shipped:
+        raise InputError(
+            f"{name}: not a model folder from lasyn export or lasyn graft, "
+            f"nor one of: {' '.join(shipped)}"
+        )
+    return SHIPPED / name
+
+
 @dataclass
 class StoredModel:
     """The contents of an exported model's folder."""
@@ -58,14 +71,7 @@ class StoredModel:
 
     @classmethod
     def open(cls, name: Path | str) -> "StoredModel":
-        shipped = {path.parent.name: path.parent for path in SHIPPED.glob(f"*/{MANIFEST}")}
-        folder = Path(name)
-        if not (folder / MANIFEST).is_file():
-            if str(name) not in shipped:
-                raise InputError(
-                    f"{name}: not a model folder from lasyn export, nor one of: {' '.join(shipped)}"
-                )
-            folder = shipped[str(name)]
+        folder = find_model(name, [MANIFEST])
         fields = read_manifest(folder / MANIFEST, VERSION)
         try:
             weights = load_file(folder / WEIGHTS)

@@ -33,6 +33,19 @@ class TagSet:
         """The tags that templates and patterns may name."""
         return {name: index for name, index in self.ids.items() if name not in (END, CONTINUE)}
 
+    def matching(self, name: str) -> set[int]:
+        """The tags that have all the parts of a name such as VVFIN, VVFIN/Past or _/Past."""
+        base, *features = name.split("/")
+        parts = {index: tag.split("/") for tag, index in self.word_tags.items()}
+        return {
+            z for z, own in parts.items() if base in ("_", own[0]) and {*features} <= {*own[1:]}
+        }
+
+    def select(self, name: str) -> set[int]:
+        """What a name means in a pattern: the tag of that name, or else all that match it."""
+        found = set() if name in self.word_tags else self.matching(name)
+        return found or {self.word_tag(name)}
+
     def word_tag(self, name: str) -> int:
         if name not in self.word_tags:
             raise InputError(

@@ -13,6 +13,7 @@ from fairseq.models.transformer import TransformerDecoderBase, base_architecture
 from torch import Tensor, nn
 
 from lasyn.backbones.config import ModelConfig
+from lasyn.data.corpus import MAX_TAGS
 from lasyn.data.prepared import Prepared
 from lasyn.errors import InputError
 from lasyn.fairseq_ext.models.finetuning import head_weights, renumber
@@ -142,8 +143,10 @@ def _configure(args: Namespace, data: Prepared) -> ModelConfig:
         if not data.tags:
             raise InputError(f"{data.folder}: has no tags; give --latent-classes N to induce some")
         variant, word_tags = variant or "tied", data.tags[2:]
-    elif variant or classes < 1:
-        raise InputError("--latent-classes must be at least 1, and excludes --latent-variant")
+    elif variant or not 1 <= classes <= MAX_TAGS:
+        raise InputError(
+            f"--latent-classes must be from 1 to {MAX_TAGS:,}, and excludes --latent-variant"
+        )
     else:
         variant = "unsupervised"
         word_tags = [f"C{index:0{len(str(classes - 1))}}" for index in range(classes)]

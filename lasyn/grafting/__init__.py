@@ -1,0 +1,1 @@
+"""Fitting a tag head on a frozen model, and the folder that stores it."""

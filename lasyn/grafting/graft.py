@@ -1,0 +1,111 @@
+"""`lasyn graft`: from a base and some text to a model folder."""
+
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from tqdm import tqdm
+
+from lasyn.backbones.linear import checked_device
+from lasyn.bases.registry import describe, load_base
+from lasyn.constraints.language import Language
+from lasyn.constraints.named import check_controls
+from lasyn.data.corpus import Corpus
+from lasyn.data.options import GraftOptions
+from lasyn.data.tagging import explain
+from lasyn.errors import InputError
+from lasyn.files import staged
+from lasyn.grafting.examples import Examples
+from lasyn.grafting.fitting import Accuracy, fit, measure
+from lasyn.grafting.folder import GRAFTED, LANGUAGE, WEIGHTS, StoredGraft
+from lasyn.grafting.labels import Labeller
+from lasyn.grafting.reading import Reader
+from lasyn.text.words import Boundaries
+
+FEWEST_SENTENCES = 100
+COMMON_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Grafted:
+    """What `graft` made."""
+
+    folder: Path
+    tags: list[str]
+    sentences: int  # that the head was trained on
+    held_out: int
+    accuracy: dict[str, Accuracy]  # of the head and of a baseline
+
+
+def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
+    """Write the folder `options.out`. In place of options, give the base and the other fields."""
+    if not isinstance(options, GraftOptions):
+        options = GraftOptions(base=str(options), **settings)
+    out, own = Path(options.out), options.language_file and Path(options.language_file)
+    if options.epochs < 1:
+        raise InputError("--epochs must be at least 1")
+    device = checked_device(options.device)
+    language = Language.read(own) if own else Language.shipped(options.target_lang)
+    check_controls(language)
+    corpus = _corpus(options)
+    files = [WEIGHTS, *[LANGUAGE] * bool(own)]
+    with staged(out, GRAFTED, files, options.overwrite) as scratch, ExitStack() as stack:
+        labeller, card = Labeller(options, language), describe(options)
+        base = load_base(
+            card, None if card.revision else Path(card.name), options.precision, device
+        )
+        pieces, dim = base.model.embeddings.shape
+        # Beside the output, since a temporary folder may be in memory.
+        sets = [Examples(stack.enter_context(TemporaryFile(dir=scratch)), dim) for _ in range(2)]
+        reader = Reader(base, labeller, Boundaries(base.vocabulary, pieces, language.joiners), sets)
+        with tqdm(desc="reading", total=len(corpus), unit=" sentences", mininterval=1) as bar:
+            for done in reader.read(corpus, len(corpus), corpus.paths[0]):
+                bar.update(done)
+        _check_size(corpus, sum(map(len, sets)) * bool(sets[1]))
+        head, names = fit(reader, options.epochs, options.seed)
+        result = Grafted(out, names, len(sets[0]), len(sets[1]), measure(head, names, reader))
+        training = {"tagger": labeller.version, "seed": options.seed, "epochs": options.epochs}
+        training |= {name: asdict(result)[name] for name in ("sentences", "held_out", "accuracy")}
+        StoredGraft(
+            *(card, options.source_lang, options.target_lang, head, labeller.lexicon()),
+            *(language.joiners, _usage(reader, names), training, own or None),
+        ).write(scratch)
+    return result
+
+
+def _corpus(options: GraftOptions) -> Corpus:
+    """The pairs, or the sources alone if there is no file of targets."""
+    if options.source_lang == options.target_lang:
+        raise InputError("--source-lang and --target-lang must differ")
+    target = f"{options.train}.{options.target_lang}"
+    paired = Path(target).exists() or Path(f"{target}.gz").exists()
+    corpus = Corpus(options.train, [options.source_lang, *[options.target_lang] * paired])
+    _check_size(corpus, sum(map(all, corpus)))
+    return corpus
+
+
+def _check_size(corpus: Corpus, usable: int) -> None:
+    if usable < FEWEST_SENTENCES:
+        raise InputError(
+            f"{corpus.paths[0]}: too little text: {usable} usable sentences, "
+            f"but a head needs at least {FEWEST_SENTENCES}, and several thousand to be good"
+        )
+
+
+def _usage(reader: Reader, names: list[str]) -> dict[str, dict[str, Any]]:
+    words: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for word, counts in reader.word_tags.items():
+        for tag, count in counts.items():
+            words[tag][word] = count
+    total = reader.tag_counts.total()
+    return {
+        name: {
+            "meaning": explain(name),
+            "share": round(reader.tag_counts[name] / total, 6),
+            "words": " ".join(word for word, _ in words[name].most_common(COMMON_WORDS)),
+        }
+        for name in names
+    }

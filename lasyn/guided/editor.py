@@ -1,0 +1,227 @@
+"""The controls that keep the meaning: translate freely, search near that, and check the result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from lasyn.constraints.automaton import Automaton
+from lasyn.constraints.forms import Forms
+from lasyn.constraints.glossary import Glossary
+from lasyn.constraints.language import Language
+from lasyn.constraints.named import NamedControl, named_controls
+from lasyn.constraints.pattern import compile_pattern
+from lasyn.errors import InputError
+from lasyn.guided.guides import Phrase, contains
+from lasyn.guided.interface import Reading, Steerable
+from lasyn.guided.recorder import EncoderCache
+from lasyn.guided.request import Change, Request
+from lasyn.guided.search import guided_search
+from lasyn.search.options import NAMED_CONTROLS, SearchOptions
+from lasyn.text.lexicon import Lexicon
+from lasyn.text.lines import clean
+
+BEAMS = (6, 24)  # the wider one is tried where the first finds nothing that passes the check
+CHECKED = 5  # finished translations that are checked, best first
+
+
+class Sentence(NamedTuple):
+    """A sentence with its free translation, as `Steerable.read` tags it."""
+
+    text: str
+    source: list[int]
+    free: Reading
+
+
+class Task(NamedTuple):
+    """A sentence and its share of its line's request."""
+
+    sentence: Sentence
+    request: Request
+
+
+class Outcome(NamedTuple):
+    """What became of one line's request."""
+
+    status: str  # met, already or failed
+    changed: list[Reading | None]  # for each sentence, unless it stays free; empty on failure
+    warning: str | None = None
+
+
+class Editor:
+    """Applies named controls, terms and careful patterns with one model."""
+
+    def __init__(
+        self, model: Steerable, language: Language, languages: Sequence[str | None]
+    ) -> None:
+        """`languages` are the source's and the target's codes, where they are known."""
+        self.model, self.language, self.languages = model, language, tuple(languages)
+        self.pattern = lru_cache(64)(self._pattern)
+        self._glossary = lru_cache(4)(lambda path, _: Glossary(path, self.languages))
+
+    @cached_property
+    def controls(self) -> list[NamedControl]:
+        return list(named_controls(self.language, self.model.tagset))
+
+    @cached_property
+    def forms(self) -> Forms:
+        return Forms(self.language, self.model.lexicon)
+
+    @cached_property
+    def source_forms(self) -> Forms:
+        return Forms(Language.shipped(self.languages[0]), Lexicon())
+
+    def request(self, options: SearchOptions) -> Request:
+        """A line's request, without its glossary terms. Raises if the model cannot take it."""
+        self.glossary(options)
+        named = [(name, getattr(options, name)) for name in NAMED_CONTROLS]
+        required, banned, prefix = (
+            [self.phrase(text) for text in map(clean, texts) if text]
+            for texts in (options.require, options.ban, [options.prefix or ""])
+        )
+        request = Request(
+            self.forms,
+            [self.control(name, value) for name, value in named if value],
+            self.pattern(options.tag_pattern, options.forbid_tags) if options.patterned else None,
+            *(required, banned, prefix[0] if prefix else None),
+            inflect=options.inflect,
+            weight=1 + options.tag_fidelity,
+        )
+        for phrase in (*required, *prefix):
+            for ban in (each for each in banned if contains(each, phrase.words, request.is_banned)):
+                raise InputError(f"{phrase.text!r} is asked for, but {ban.text!r} is banned")
+        return request
+
+    def control(self, name: str, value: str) -> NamedControl:
+        values = {each.value: each for each in self.controls if each.name == name}
+        if not values:
+            have = ", ".join(
+                dict.fromkeys(f"--{c.name}" for c in self.controls if c.name in NAMED_CONTROLS)
+            )
+            raise InputError(
+                f"this model has no --{name}: its language does not define it, "
+                f"or its tags are too coarse; it has {have or 'no named control'}"
+            )
+        if value.strip().lower() not in values:
+            raise InputError(f"--{name} must be {' or '.join(values)}, not {value[:40]}")
+        return values[value.strip().lower()]
+
+    def glossary(self, options: SearchOptions) -> Glossary | None:
+        if not options.glossary:
+            return None
+        path = Path(options.glossary)
+        return self._glossary(path, path.is_file() and path.stat().st_mtime_ns)
+
+    def phrase(self, text: str) -> Phrase:
+        boundaries, pieces = self.model.boundaries, self.model.vocabulary.encode(text)
+        spans = boundaries.spans(pieces)
+        return Phrase(text, boundaries.words(pieces), [tuple(pieces[span]) for span in spans])
+
+    def edit(
+        self,
+        lines: Sequence[tuple[Sequence[Sentence], SearchOptions]],
+        cache: EncoderCache | None = None,
+    ) -> list[Outcome]:
+        """An outcome for each line. Lines may differ only in the options marked `per_line`."""
+        shared = [self._share(*line, cache) for line in lines]
+        todo = [
+            task for tasks in shared for task in tasks if task.request.unmet(task.sentence.free)
+        ]
+        searched = self.search(todo, lines[0][1], cache) if todo else []
+        found = dict(zip(map(id, todo), searched, strict=True))
+        outcomes = []
+        for tasks in shared:
+            changed = [found.get(id(task), task.sentence.free) for task in tasks]
+            if None in changed:
+                outcomes.append(Outcome("failed", [], self._excuse(tasks, changed.index(None))))
+                continue
+            own = [
+                new if id(task) in found else None for task, new in zip(tasks, changed, strict=True)
+            ]
+            outcomes.append(Outcome("met" if any(own) else "already", own))
+        return outcomes
+
+    def search(
+        self,
+        tasks: Sequence[Task],
+        options: SearchOptions,
+        cache: EncoderCache | None,
+        beams: Sequence[int] = BEAMS,
+    ) -> list[Reading | None]:
+        """For each task, the best translation that passes the check."""
+        changes = [Change(self.model, request, each.text, each.free) for each, request in tasks]
+        results: list[Reading | None] = [None] * len(tasks)
+        for beam in dict.fromkeys(max(each, options.beam) for each in beams):
+            rows = [
+                at
+                for at, change in enumerate(changes)
+                if change.possible and not results[at] and not self._unwritable(tasks[at].request)
+            ]
+            sources = [tasks[at].sentence.source for at in rows]
+            jobs = [
+                changes[at].job(source, longest(self.model, source, options), CHECKED)
+                for at, source in zip(rows, sources, strict=True)
+            ]
+            for at, found in zip(rows, guided_search(self.model, jobs, beam, cache), strict=True):
+                results[at] = next(filter(changes[at].accepts, found), None)
+        return results
+
+    def _pattern(self, pattern: str | None, forbidden: str) -> Automaton:
+        whole = "_*" if pattern is None else pattern
+        return compile_pattern(whole, self.model.tagset, forbidden.split())
+
+    def _share(
+        self, sentences: Sequence[Sentence], options: SearchOptions, cache: EncoderCache | None
+    ) -> list[Task]:
+        """Give the prefix to the first sentence, and each term to the sentence that it fits."""
+        whole, glossary = self.request(options), self.glossary(options)
+        tasks = []
+        for at, sentence in enumerate(sentences):
+            forms = self.source_forms if options.inflect else None
+            entries = glossary.find(sentence.text, forms) if glossary else []
+            own = replace(
+                whole,
+                required=[self.phrase(each.target) for each in entries],
+                replaced=[each.source for each in entries],
+                prefix=None if at else whole.prefix,
+            )
+            tasks.append(Task(sentence, own))
+        for phrase in whole.required:
+            alone = Request(self.forms, required=[phrase], inflect=whole.inflect)
+            fits = [float(not alone.unmet(each.free)) for each in sentences]
+            if len(sentences) > 1 and not any(fits):
+                tried = [Task(each, alone) for each in sentences]
+                fits = [
+                    found.score - sum(each.free.step_scores) if found else -float("inf")
+                    for each, found in zip(
+                        sentences, self.search(tried, options, cache, BEAMS[:1]), strict=True
+                    )
+                ]
+            if fits:
+                tasks[fits.index(max(fits))].request.required.append(phrase)
+        return tasks
+
+    def _unwritable(self, request: Request) -> list[str]:
+        phrases, unknown = (
+            filter(None, (*request.required, request.prefix)),
+            self.model.specials.unk,
+        )
+        return [
+            p.text for p in phrases if not p.pieces or any(unknown in word for word in p.pieces)
+        ]
+
+    def _excuse(self, tasks: list[Task], at: int) -> str:
+        sentence, request = tasks[at]
+        if terms := self._unwritable(request):
+            return f"the model cannot write {terms[0]!r}; this is its free translation"
+        place = f" in sentence {at + 1}" * (len(tasks) > 1)
+        wanted = " and ".join(request.unmet(sentence.free))
+        return f"could not meet {wanted}{place} and keep the meaning; this is the free translation"
+
+
+def longest(model: Steerable, source: Sequence[int], options: SearchOptions) -> int:
+    """The most pieces that an output may have before its end marker."""
+    return min(
+        int(len(source) * options.max_len_a + options.max_len_b), model.backbone.max_target - 1
+    )

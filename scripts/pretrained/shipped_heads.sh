@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Fits a shipped head: shipped_heads.sh DATA LANGUAGE TAGGER OUT, with DATA from data-prep/general.sh.
+set -euo pipefail
+data=$1/en-$2 language=$2 tagger=$3 out=$4
+case $language in de) news=8000 ;; *) news=4000 ;; esac
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+for side in en "$language"; do
+    {
+        cat "$data/tatoeba.train.$side"
+        tail -n "$news" "$data/news.train.$side"
+    } >"$work/train.$side"
+done
+lasyn graft google-t5/t5-small --train "$work/train" --source-lang en --target-lang "$language" \
+    --tagger "$tagger" --precision bf16 --epochs 5 --out "$out"
