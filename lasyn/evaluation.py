@@ -3,19 +3,25 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from rapidfuzz.distance import Levenshtein
 
+from lasyn import adherence
+from lasyn.constraints.language import Language
 from lasyn.constraints.pattern import compile_pattern
 from lasyn.constraints.templates import parse_templates, read_templates
 from lasyn.data.options import TagKind, Tokenizer
-from lasyn.data.outputs import read_outputs, read_references
+from lasyn.data.outputs import Output, read_outputs, read_records, read_references
 from lasyn.data.tagging import Tagger
 from lasyn.errors import InputError
+from lasyn.grafting.labels import Labeller
+from lasyn.records import request_of
+from lasyn.search.options import SearchOptions
 from lasyn.text.lines import Length, clean, common_length, read_lines
 from lasyn.text.tagset import TagSet
 from transmetrics import text
+from transmetrics.formality import MARKED, Level, matched, unmarked
 
 logger = logging.getLogger("lasyn")
 
@@ -37,15 +43,36 @@ def evaluate(
     tagset: TagKind = "fine",
     tag_templates: Path | str | None = None,
     tag_pattern: str | None = None,
+    formality: Level | None = None,
+    formal_reference: Path | str | None = None,
+    informal_reference: Path | str | None = None,
+    tense: str | None = None,
+    voice: str | None = None,
+    require: str | Sequence[str] = (),
+    ban: str | Sequence[str] = (),
+    prefix: str | None = None,
+    glossary: Path | str | None = None,
+    inflect: bool = False,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    language_file: Path | str | None = None,
 ) -> Report:
-    """Every figure that the given files allow, by name. Warnings go to the logger `lasyn`."""
-    if baseline and not reference:
+    """Every figure that the given files allow, by name. Warnings go to the logger `lasyn`.
+
+    The controls are those that the translations were asked for. A row of `lasyn translate --jsonl`
+    brings its own.
+    """
+    levels = _read_levels(formality, formal_reference, informal_reference)
+    if (tense or voice) and not tagger:
+        raise InputError("tense and voice are judged by tagging the output again, so give --tagger")
+    if baseline and not (reference or formality):
         raise InputError("--baseline needs --reference")
     if (tag_templates or tag_pattern) and not tagger:
         raise InputError("adherence is judged by tagging the output again, so give --tagger")
     if num_refs is not None and num_refs < 1:
         raise InputError("--num-refs must be at least 1")
-    outputs = read_outputs(hypotheses, several)
+    records = read_records(hypotheses, several)
+    outputs = [each.texts for each in records]
     paths = [reference] if reference and isinstance(reference, Path | str) else reference or []
     tables = [read_references(path, num_refs) for path in paths]
     others = [group[0] for group in read_outputs(baseline, several)] if baseline else []
@@ -53,30 +80,39 @@ def evaluate(
     files = (
         (hypotheses, map(any, outputs)),
         *((path, map(any, table)) for path, table in zip(paths, tables, strict=True)),
+        *zip((formal_reference, informal_reference), levels.values(), strict=False),
         (baseline, others),
         (tag_templates, map(str.strip, templates)),
     )
     size = common_length(*(Length.of(path, lines) for path, lines in files if path))
     if not size:
         raise InputError(f"{hypotheses}: no sentence to score")
-    for lines in (outputs, others, templates):
+    for lines in (records, outputs, others, templates, *levels.values()):
         del lines[size:]
+    if formality and not tables:
+        tables = [[[unmarked(line)] for line in levels[formality]]]
     references = [[line for table in tables for line in table[n]] for n in range(size)]
     best = [group[0] for group in outputs]
     tokenizer = _choose_tokenizer(tokenize, [group[0] for group in references] if tables else best)
 
     report: Report = {"sentences": len(outputs)}
-    if reference:
+    if tables:
         report |= _quality(best, references, others, lowercase, tokenizer)
+    if formality:
+        report |= _formality(best, levels, formality)
+        if others:
+            report |= {f"baseline {k}": v for k, v in _formality(others, levels, formality).items()}
     if any(len(group) > 1 for group in outputs):
         report["outputs a sentence"] = sum(map(len, outputs)) / len(outputs)
-        if reference:
+        if tables:
             report["mean BLEU"] = text.mean_bleu(outputs, references, lowercase, tokenizer)
         report["pairwise BLEU"] = text.pairwise_bleu(outputs, lowercase, tokenizer)
     cased = [[line.lower() for line in group] for group in outputs] if lowercase else outputs
     report |= {f"distinct-{n}": text.distinct(cased, n, tokenizer) for n in (1, 2)}
     if tagger:
-        found, known = _tag(outputs, Tagger(tagger, tagset))
+        spacy = Tagger(tagger, tagset)
+        found, known = _tag(outputs, spacy)
+        target_lang = target_lang or spacy.language
         report["distinct tag sequences"] = sum(len(set(group)) for group in found) / len(found)
         if tag_pattern:
             automaton = compile_pattern(tag_pattern, known)
@@ -89,7 +125,59 @@ def evaluate(
             if not any(wanted):
                 raise InputError(f"{tag_templates}: holds no template")
             report["template tags followed"] = _followed(wanted, found)
+
+    asked = {"tense": tense, "voice": voice, "require": require, "ban": ban, "prefix": prefix}
+    answers = [_answer(each, asked | {"inflect": inflect}) for each in records]
+    language = (
+        Language.read(Path(language_file)) if language_file else Language.shipped(target_lang)
+    )
+    report |= adherence.statuses(answers)
+    report |= adherence.terms(answers, glossary, language, (source_lang, target_lang))
+    if tagger and any(map(adherence.asks_grammar, answers)):
+        labeller = Labeller(tagger, source_lang or "", target_lang or "", language)
+        report |= adherence.grammar(answers, labeller, language)
     return report
+
+
+def _read_levels(
+    wanted: str | None, formal: Path | str | None, informal: Path | str | None
+) -> dict[str, list[str]]:
+    """The marked references of each level, or nothing if formality is not to be scored."""
+    if not (wanted or formal or informal):
+        return {}
+    if not (wanted and formal and informal):
+        raise InputError("--formality, --formal-reference and --informal-reference go together")
+    if wanted not in get_args(Level):
+        raise InputError(f"--formality must be formal or informal, not {wanted}")
+    levels = {}
+    for name, path in (("formal", formal), ("informal", informal)):
+        levels[name] = list(read_lines(path, keep_invisible=True))
+        if not any(map(MARKED.search, levels[name])):
+            raise InputError(f"{path}: marks no phrase with [F] and [/F]")
+    return levels
+
+
+def _formality(best: list[str], levels: dict[str, list[str]], wanted: Level) -> Report:
+    spaced = text.suited_tokenizer(list(map(unmarked, levels[wanted]))) == "13a"
+    found = matched(best, levels["formal"], levels["informal"], spaced)
+    return {
+        "formality accuracy": found.accuracy(wanted),
+        "segments matched": sum(found),
+        "segments matched as wanted": getattr(found, wanted),
+    }
+
+
+def _answer(record: Output, asked: dict[str, Any]) -> adherence.Answer:
+    fields = record.fields
+    options = SearchOptions.from_keywords(asked)
+    try:
+        # A row with an error may owe it to its own request, so that one is not read.
+        if not fields.get("error") and (own := request_of(fields)):
+            options = SearchOptions.from_keywords(asked | own)
+    except InputError as error:
+        raise InputError(f"{record.place}: {error}") from error
+    source = fields["source"] if isinstance(fields.get("source"), str) else None
+    return adherence.Answer(record.texts[0], options, source, fields.get("status"))
 
 
 def _choose_tokenizer(given: str | None, lines: list[str]) -> str:

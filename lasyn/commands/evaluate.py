@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from tyro.conf import Positional, UseAppendAction
 
@@ -11,7 +12,7 @@ from lasyn.data.options import TagKind, Tokenizer
 
 @dataclass(frozen=True)
 class Evaluate:
-    """Score translations: quality, significance, diversity and tag adherence."""
+    """Score translations: quality, significance, diversity, and whether controls were obeyed."""
 
     hypotheses: Positional[str] = "-"
     """Output of lasyn translate or fairseq-generate, or any text with a line for each sentence."""
@@ -35,6 +36,32 @@ class Evaluate:
     """Report the share of these tags that is followed."""
     tag_pattern: str | None = None
     """Report the share of outputs that match."""
+    formality: Literal["formal", "informal"] | None = None
+    """The wanted level, for IWSLT 2022's matched accuracy and for BLEU against that level."""
+    formal_reference: Path | None = None
+    """Formal references, with [F] and [/F] around the phrases that show the level."""
+    informal_reference: Path | None = None
+    """Informal references, marked likewise."""
+    tense: str | None = None
+    """Report the share of lines that have this tense when --tagger tags them."""
+    voice: str | None = None
+    """The same for a voice."""
+    require: UseAppendAction[tuple[str, ...]] = ()
+    """Report how often this phrase is present."""
+    ban: UseAppendAction[tuple[str, ...]] = ()
+    """Report how often this phrase is absent."""
+    prefix: str | None = None
+    """Report how often the output starts with these words."""
+    glossary: Path | None = None
+    """Report how many of its terms are present. Needs the JSON of lasyn translate."""
+    inflect: bool = False
+    """Count phrases and terms with other endings too."""
+    source_lang: str | None = None
+    """With --inflect, for the endings of the glossary's source terms."""
+    target_lang: str | None = None
+    """Chooses the definitions of controls and endings. By default the tagger's language."""
+    language_file: Path | None = None
+    """Your own definitions of them."""
     json: bool = False
     """Print one JSON object."""
 
@@ -46,5 +73,6 @@ class Evaluate:
         if self.json:
             print(json.dumps(report, indent=1))
             return
+        width = max(26, *map(len, report))
         for name, value in report.items():
-            print(f"{name:28}{value:.4g}" if isinstance(value, float) else f"{name:28}{value}")
+            print(f"{name:{width}}  {value:{'.4g' if isinstance(value, float) else ''}}")

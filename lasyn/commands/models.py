@@ -1,4 +1,4 @@
-"""The commands that make data and models, and look inside them."""
+"""The commands that make data and models."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,31 +32,16 @@ class Export:
     """The model's folder. A name ending in .pt gives a fairseq checkpoint instead."""
     half: bool = False
     """Store weights in 16 bits, at half the size."""
+    ema: bool = False
+    """Take the moving average of the weights that fairseq-train --store-ema keeps."""
+    overwrite: bool = False
+    """Replace files that lasyn export did not write."""
 
     def run(self) -> None:
         from lasyn.storage.export import export
 
-        export(self.checkpoints, self.out, half=self.half)
+        export(self.checkpoints, self.out, half=self.half, ema=self.ema, overwrite=self.overwrite)
         print(f"Wrote {self.out}")
-
-
-@dataclass(frozen=True)
-class Tags:
-    """List a model's tags with their meanings and commonest words."""
-
-    model: Positional[str]
-    """An exported model's folder, or multi30k-de-en."""
-    words: int = 8
-    """Words to show for each tag."""
-
-    def run(self) -> None:
-        from lasyn.translator import load
-
-        tags = load(self.model).tags(self.words)
-        name, meaning = (max(len(getattr(t, key)) for t in tags) for key in ("name", "meaning"))
-        for tag in tags:
-            words = " ".join(tag.words)
-            print(f"{tag.name:{name}} {tag.share:6.1%}  {tag.meaning:{meaning}}  {words}".rstrip())
 
 
 @dataclass(frozen=True)
@@ -65,8 +50,10 @@ class Demo:
 
     out: Path = Path("lasyn-demo")
     updates: int = 400
+    overwrite: bool = False
+    """Write into a folder that holds other files, replacing those of the same names."""
 
     def run(self) -> None:
         from lasyn.commands.demo import run_demo
 
-        run_demo(self.out, self.updates)
+        run_demo(self.out, self.updates, self.overwrite)

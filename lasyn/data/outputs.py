@@ -5,6 +5,7 @@ import logging
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from lasyn.errors import InputError
 from lasyn.text.lines import read_lines, tidy
@@ -16,15 +17,30 @@ FAIRSEQ_LINE = re.compile(r"([HD])-(\d+) (?:-?[\d.e+-]+|-?inf|nan)(?: (.*))?")
 JSON_START = re.compile(r'(\[ ?)?\{ ?"[^"]*" ?:|[\[{]$')
 
 
+class Output(NamedTuple):
+    """What a system wrote for one sentence."""
+
+    texts: list[str]  # best first; a sentence without any translation has one blank
+    fields: dict[str, Any]  # of its JSON row, if it is one
+    place: str = ""  # the file and line of that row
+
+
 def read_outputs(path: Path | str, several: bool = False) -> list[list[str]]:
-    """Each sentence's translations, best first. A sentence without any has one blank."""
+    """Each sentence's translations, best first."""
+    return [each.texts for each in read_records(path, several)]
+
+
+def read_records(path: Path | str, several: bool = False) -> list[Output]:
     rows = _read_cells(path)
     lines = [" ".join(filter(None, row)) for row in rows]
     has_record = any(line.startswith("{") and '"hypotheses"' in line for line in lines)
     if has_record or JSON_START.match(next(filter(None, lines), "")):
         return [_from_json(line, f"{path}:{n}") for n, line in enumerate(lines, 1) if line]
-    if generated := _from_fairseq(lines, path):
-        return generated
+    return [Output(each, {}) for each in _from_fairseq(lines, path) or _plain(rows, path, several)]
+
+
+def _plain(rows: list[list[str]], path: Path | str, several: bool) -> list[list[str]]:
+    lines = [" ".join(filter(None, row)) for row in rows]
     if several:
         return [list(filter(None, row)) or [""] for row in rows]
     if tabbed := _tabbed(rows):
@@ -70,9 +86,10 @@ def _tabbed(rows: list[list[str]]) -> list[int]:
     return [number for number, row in enumerate(rows, 1) if sum(map(bool, row)) > 1]
 
 
-def _from_json(line: str, place: str) -> list[str]:
+def _from_json(line: str, place: str) -> Output:
     try:
-        return [tidy(each["text"]) for each in json.loads(line)["hypotheses"]] or [""]
+        fields = json.loads(line)
+        return Output([tidy(each["text"]) for each in fields["hypotheses"]] or [""], fields, place)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{place}: not a line of lasyn translate --json, which is one JSON object with a "

@@ -43,7 +43,7 @@ class Tagger:
         # spaCy's universal tags and morphology depend on the parse, as AUX against VERB does.
         unused = ["ner", "lemmatizer", "senter", *["parser"] * (kind == "fine")]
         self._nlp = load_pipeline(name, exclude=unused)
-        self._name, self._kind = name, kind
+        self._name, self._kind, self.language = name, kind, self._nlp.lang
 
     @property
     def labels(self) -> set[str]:

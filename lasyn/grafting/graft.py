@@ -53,7 +53,8 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
     corpus = _corpus(options)
     files = [WEIGHTS, *[LANGUAGE] * bool(own)]
     with staged(out, GRAFTED, files, options.overwrite) as scratch, ExitStack() as stack:
-        labeller, card = Labeller(options, language), describe(options)
+        labeller = Labeller(options.tagger, options.source_lang, options.target_lang, language)
+        card = describe(options)
         base = load_base(
             card, None if card.revision else Path(card.name), options.precision, device
         )

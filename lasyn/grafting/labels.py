@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lasyn.constraints.language import Language, short_code
-from lasyn.data.options import GraftOptions
 from lasyn.data.tagging import load_pipeline
 from lasyn.errors import InputError
 from lasyn.text.lexicon import Lexicon, normal
@@ -53,14 +52,11 @@ class Rule:
 class Labeller:
     """Tags the words of a model's pieces, and counts the verbs' forms on the way."""
 
-    def __init__(self, options: GraftOptions, language: Language) -> None:
-        self.name, self.source_lang = options.tagger, short_code(options.source_lang)
-        self.nlp = load_pipeline(options.tagger, exclude=["parser", "ner", "senter"])
-        if self.nlp.lang not in ("xx", short_code(options.target_lang)):
-            raise InputError(
-                f"{options.tagger}: tags {self.nlp.lang}, "
-                f"but --target-lang is {options.target_lang}"
-            )
+    def __init__(self, tagger: str, source_lang: str, target_lang: str, language: Language) -> None:
+        self.name, self.source_lang = tagger, short_code(source_lang)
+        self.nlp = load_pipeline(tagger, exclude=["parser", "ner", "senter"])
+        if self.nlp.lang not in ("xx", short_code(target_lang)):
+            raise InputError(f"{tagger}: tags {self.nlp.lang}, but --target-lang is {target_lang}")
         with language.reading("tags"):
             self.features = language.tags.get("verb_features", True)
             rules = [Rule(**each) for each in language.tags.get("rules", [])]

@@ -104,6 +104,6 @@ def _average(paths: Sequence[Path | str], ema: bool) -> dict[str, Any]:
             raise InputError(f"{path}: has other sizes, tags or vocabulary than {paths[0]}")
         for name, weight in weights.items():
             if weight.is_floating_point():
-                totals[name] = weight.double() + totals.get(name, 0)
-    weights.update({name: (total / len(paths)).float() for name, total in totals.items()})
+                totals[name] = weight.to(torch.float64, copy=True).add_(totals.get(name, 0))
+    weights.update({name: total.div_(len(paths)).float() for name, total in totals.items()})
     return state

@@ -1,6 +1,7 @@
 """The one reader of users' text: UTF-8 lines that end at LF or CRLF and nowhere else."""
 
 import gzip
+import logging
 import re
 import sys
 import unicodedata
@@ -12,8 +13,11 @@ from typing import IO, NamedTuple
 
 from lasyn.errors import InputError
 
-MAX_LINE_BYTES = 1_000_000
+logger = logging.getLogger("lasyn")
+
+MAX_LINE_BYTES = 1_000_000  # without the line end
 INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|"  # a terminal's colour codes
     "[\u00ad\u034f\u200b\u2060-\u2064"  # soft hyphens and other hints for breaking lines
     "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"  # marks of writing direction
     "\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"  # control characters that are not whitespace
@@ -58,8 +62,8 @@ def raw_lines(path: Path | str) -> Iterator[str]:
 
 
 def _decode(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
-    for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
-        if len(raw) > MAX_LINE_BYTES:
+    for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 2), b""), 1):
+        if len(raw.removesuffix(b"\n").removesuffix(b"\r")) > MAX_LINE_BYTES:
             raise InputError(f"{name}:{number}: the line is over {MAX_LINE_BYTES:,} bytes")
         try:
             text = raw.decode("utf-8")
@@ -67,6 +71,8 @@ def _decode(stream: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[str]:
             raise InputError(f"{name}:{number}: the file must be UTF-8") from error
         if "\0" in text:  # UTF-16 without a BOM decodes, with a NUL after each letter
             raise InputError(f"{name}:{number}: holds a NUL; the file must be UTF-8 text")
+        if number == 1 and not text.endswith("\n") and "\r" in text.strip():
+            logger.warning("%s: is read as one line, because a lone CR does not end a line", name)
         yield text
 
 

@@ -19,6 +19,7 @@ SPACE = "▁"
 BYTE_PIECES = re.compile("(?:<0x[0-9A-F]{2}>)+")  # how a model with byte fallback spells rare text
 # Learning holds its sentences in memory, so a large corpus is sampled.
 SAMPLED_SENTENCES = 2_000_000
+LEARNT_LINE_BYTES = 20_000  # longer lines are left out; no model takes them whole
 
 
 def fingerprint(names: Iterable[str]) -> int:
@@ -84,6 +85,7 @@ class Subwords:
                 # The default rewrites text, such as 10⁶ to 106, and no model could write it back.
                 normalization_rule_name="identity",
                 input_sentence_size=SAMPLED_SENTENCES,
+                max_sentence_length=LEARNT_LINE_BYTES,
                 bos_id=BOS,
                 pad_id=PAD,
                 eos_id=EOS,

@@ -136,7 +136,8 @@ def test_json_lines_as_other_tools_rewrite_them(file, style):
     reference = file("ref", REFERENCE)
     plain = lasyn.evaluate(file("out", OUTPUT), reference=reference)
     assert lasyn.evaluate(file("json", lines), reference=reference) == plain
-    for foreign in (json.dumps(records), json.dumps(records[0], indent=1), '{"text": "a"}'):
+    pretty, noted = json.dumps(records[0], indent=1), f"// a note\n{lines[1]}"
+    for foreign in (json.dumps(records), pretty, noted, '{"text": "a"}'):
         with pytest.raises(lasyn.InputError, match="json:1: not a line of lasyn translate"):
             lasyn.evaluate(file("json", [foreign]))
 
@@ -147,3 +148,63 @@ def test_tabs_in_outputs_are_never_misread_in_silence(file, caplog):
     stray = lasyn.evaluate(file("out", ["a dog", "a\tcat\t"]))
     assert "out:2: a tab is read as a space" in caplog.text
     assert stray == lasyn.evaluate(file("out", ["a dog", "a cat"]))
+
+
+def test_formality_is_scored_against_the_wanted_level(file):
+    formal = ["Wo [F]wohnen Sie[/F] denn jetzt?", "Das ist [F]Ihr[/F] Buch.", "Es regnet heute."]
+    informal = ["Wo [F]wohnst du[/F] denn jetzt?", "Das ist [F]dein[/F] Buch.", formal[2]]
+    output = ["Wo wohnst du denn jetzt?", "Das ist Ihr Buch.", "Es regnet."]
+    evasive = ["Wo wohnst du denn jetzt?", "Das ist ein Buch.", "Es regnet."]
+    flags = "--formal-reference", file("f", formal), "--informal-reference", file("i", informal)
+    flags += "--baseline", file("evasive", evasive), "--json", file("out", output)
+    report = json.loads(run("lasyn", "evaluate", "--formality", "informal", *flags).out)
+    plain = [line.replace("[F]", "").replace("[/F]", "") for line in informal]
+    assert report["BLEU"] == sacrebleu.corpus_bleu(output, [plain]).score
+    names = "formality accuracy", "segments matched", "segments matched as wanted"
+    assert [report[name] for name in names] == [0.5, 2, 1]
+    assert [report[f"baseline {name}"] for name in names] == [1, 1, 1]
+    assert "go together" in refusal("lasyn", "evaluate", *flags)
+    paths = {"formal_reference": flags[1], "informal_reference": file("i", plain)}
+    with pytest.raises(lasyn.InputError, match=r"i: marks no phrase"):
+        lasyn.evaluate(flags[-1], formality="formal", **paths)
+
+
+def row(text, status, source="x", **request):
+    return json.dumps(
+        {"source": source, "hypotheses": [{"text": text}], "status": status} | request
+    )
+
+
+def test_statuses_and_terms_of_json_rows(file):
+    rows = [
+        row("Der Etat ist groß.", "met", "The budget is big.", require="ist groß"),
+        row("Die Etats der Stadt.", "already", "The budget of the city.", Ban=["Stadt", "Land"]),
+        row("Ein Haushalt.", "failed", "A budget.", prefix="Der"),
+        row("Der Haushaltsplan.", "met", "The plan.", prefix="Der"),
+    ]
+    out, glossary = file("out", rows), file("terms", ["budget\tEtat"])
+    report = lasyn.evaluate(out, glossary=glossary, ban="Haushalt")
+    assert [report[name] for name in ("met", "already", "failed")] == [0.5, 0.25, 0.25]
+    assert (report["terms"], report["terms present"]) == (4, 2 / 4)
+    assert (report["bans"], report["bans held"], report["prefixes held"]) == (5, 3 / 5, 1 / 2)
+    inflected = lasyn.evaluate(out, glossary=glossary, inflect=True, target_lang="de")
+    assert inflected["terms present"] == 3 / 4
+    with pytest.raises(lasyn.InputError, match="--glossary needs the sources"):
+        lasyn.evaluate(file("plain", ["Der Etat."]), glossary=glossary)
+
+
+def test_tense_and_voice_are_judged_by_tagging_again(file, spacy_model):
+    rows = [
+        row("The dog barked. It was loud.", "met"),
+        row("The dog barked. It is loud.", "met"),
+        row("The dog will bark.", "met", tense="future"),
+        row("The cat is chased by a dog.", "failed", voice="passive"),
+    ]
+    report = lasyn.evaluate(file("out", rows), tagger=spacy_model, tense="past")
+    assert (report["tense holds"], report["tense holds where met"]) == (2 / 4, 2 / 3)
+    assert (report["voice holds"], "voice holds where met" in report) == (1, False)
+    active = file("active", ["A dog chases the cat.", ""])
+    assert lasyn.evaluate(active, tagger=spacy_model, voice="passive")["voice holds"] == 0
+    assert lasyn.evaluate(active, tagger=spacy_model, voice="active")["voice holds"] == 1 / 2
+    with pytest.raises(lasyn.InputError, match="--tense must be past or present or future"):
+        lasyn.evaluate(active, tagger=spacy_model, tense="then")

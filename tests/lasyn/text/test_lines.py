@@ -16,6 +16,7 @@ LINES = ["Ein Café am Fluss.", "", "Zwei Männer"]
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
         CLEAN.rstrip(),
+        CLEAN.replace("Café", "\x1b[1;32mCafé\x1b[0m"),
         CLEAN.replace("é", "e\u0301").replace("ä", "a\u0308"),
         CLEAN.replace("Zwei", "\ufeffZwei"),
         CLEAN.replace("\n", " \t\n"),
@@ -53,3 +54,15 @@ def test_damaged_files_are_named(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         list(read_lines(tmp_path / name))
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\r\n"])
+def test_a_line_may_be_as_long_as_the_limit(tmp_path, end):
+    (tmp_path / "text").write_bytes(f"{'a' * MAX_LINE_BYTES}{end}".encode())
+    assert list(map(len, read_lines(tmp_path / "text"))) == [MAX_LINE_BYTES]
+
+
+def test_a_file_whose_lines_end_in_cr_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "text").write_bytes(b"one\rtwo\r")
+    assert list(read_lines(tmp_path / "text")) == ["one two"]
+    assert "text: is read as one line" in caplog.text

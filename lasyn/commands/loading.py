@@ -1,0 +1,50 @@
+"""What the commands that open a model share."""
+
+import gc
+import shlex
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from lasyn.errors import flag_name
+
+if TYPE_CHECKING:
+    from lasyn.translator import Translator
+
+
+def open_model(model: str, **settings: Any) -> "Translator":
+    # Collecting garbage among torch's modules, at import and at exit, costs a second.
+    gc.disable()
+    try:
+        from lasyn.translator import load
+
+        return load(model, **{k: v for k, v in settings.items() if v is not None})
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelFlags:
+    """The keywords of `lasyn.load`."""
+
+    device: str = "cpu"
+    """cpu, or a GPU such as cuda."""
+    precision: Literal["fp32", "int8", "bf16", "fp16"] = "fp32"
+    """The others are faster and less exact: int8 on a CPU, bf16 and fp16 on a GPU."""
+    base: str | None = None
+    """Where a grafted model's base now lies."""
+    language_file: Path | None = None
+    """Your own definitions of the named controls."""
+
+    def open(self, model: str) -> "Translator":
+        return open_model(model, **self._given())
+
+    def command(self, model: str) -> str:
+        """The start of a shell command that translates with this model."""
+        flags = (f"{flag_name(name)}={value}" for name, value in self._given().items())
+        return shlex.join(["lasyn", "translate", model, *flags])
+
+    def _given(self) -> dict[str, Any]:
+        values = ((each, getattr(self, each.name)) for each in fields(ModelFlags))
+        return {each.name: value for each, value in values if value != each.default}
