@@ -13,9 +13,12 @@ from lasyn.commands.controls import Controls, Tags
 from lasyn.commands.evaluate import Evaluate
 from lasyn.commands.graft import Graft
 from lasyn.commands.models import Demo, Export, Prepare
+from lasyn.commands.score import Score
 from lasyn.commands.serve import Serve
 from lasyn.commands.translate import Translate
 from lasyn.errors import InputError
+
+Command = Translate | Serve | Controls | Tags | Score | Evaluate | Graft | Prepare | Export | Demo
 
 
 def _print_warnings() -> None:
@@ -28,12 +31,13 @@ def _print_warnings() -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     # Importing fairseq is noisy about things that users cannot change.
     warnings.filterwarnings("ignore", category=FutureWarning)
-    logging.getLogger("fairseq").setLevel(logging.WARNING)
+    for name in ("fairseq", "asyncio"):  # it also turns on every library's debug log
+        logging.getLogger(name).setLevel(logging.WARNING)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that commands clean up
     _print_warnings()
     try:
         command = tyro.cli(  # type: ignore[call-overload]
-            Prepare | Export | Graft | Translate | Serve | Tags | Controls | Evaluate | Demo,
+            Command,
             args=argv,
             prog="lasyn",
             description="Translation with latent syntax. Train by fairseq-train --user-dir lasyn.",

@@ -32,10 +32,10 @@ class Row:
 
 def to_record(result: Translation) -> dict[str, Any]:
     """A row of `lasyn translate --json`."""
-    record = {"source": result.source, "hypotheses": list(map(_described, result.hypotheses))}
+    record = {"source": result.source, "hypotheses": list(map(described, result.hypotheses))}
     optional: dict[str, Any] = {"error": result.error}
     if result.status:
-        free = result.free and _described(result.free)
+        free = result.free and described(result.free)
         optional |= {"status": result.status, "free": free, "warnings": result.warnings}
     return record | {name: value for name, value in optional.items() if value}
 
@@ -50,7 +50,8 @@ def request_of(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _described(each: Hypothesis) -> dict[str, Any]:
+def described(each: Hypothesis) -> dict[str, Any]:
+    """An entry of a row's `hypotheses`."""
     return {
         "text": each.text,
         "score": round(each.score, 6),

@@ -189,7 +189,9 @@ try {
   $("text").oninput = typed;
   $("copy-text").onclick = () => copy($("copy-text"), translation);
   $("copy-command").onclick = () => copy($("copy-command"), $("command").textContent);
-  $("menu").onclick = (event) => event.target === $("menu") && $("menu").close("");
+  $("menu").onclick = (event) => {
+    if (event.target === $("menu")) $("menu").close(""); // a click beside the menu
+  };
   await showModel();
 } catch (error) {
   showError(error);

@@ -3,7 +3,7 @@
 const NOTICES = {
   met: "Changed as asked",
   already: "No change was needed",
-  failed: "Could not do that. This is the free translation.",
+  failed: "Could not do that",
 };
 
 export function element(name, properties = {}, ...children) {

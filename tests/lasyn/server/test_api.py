@@ -22,8 +22,10 @@ def test_the_api_answers_as_the_command_does(client):
     flags = "--json", "--beam", 3, "--nbest", 2, "--ban", "runs", "--ban", "running"
     printed = json.loads(run("lasyn", "translate", *flags, "multi30k-de-en", stdin=DOG).out)
     (line,) = post(client, beam=3, nbest=2, ban=["runs", "running"]).json()["translations"]
-    assert line["free"].pop("changed") == [2]
-    assert all(2 in each.pop("changed") for each in line["hypotheses"])
+    free, best = line["free"], line["hypotheses"][0]
+    assert {free["words"][at] for at in free.pop("changed")} & {"runs", "running"}
+    assert {best["words"][at] for at in best["changed"]} == {*best["words"]} - {*free["words"]}
+    assert all(each.pop("changed") for each in line["hypotheses"])
     assert line == printed
     assert line["status"] == "met"
 

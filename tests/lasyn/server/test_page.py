@@ -19,7 +19,7 @@ def browser():
     if not path:
         assert not os.environ.get("CI"), "CI must have chromium"
         pytest.skip("apt-get install chromium")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -70,20 +70,22 @@ def output_of(command, folder):
 
 
 def test_steering_by_keyboard(page, tmp_path):
-    enter(page, DOG)
-    words = page.locator(".word > :first-child")
-    expect(words).to_have_text(["a", "dog", "runs", "."])
-    expect(page.locator(".word small")).to_have_text(["DT", "NN", "VBZ", "."])
+    enter(page, "Ein Mann trägt einen Hut.")
+    words, free = page.locator(".word > :first-child"), "a man is wearing a hat ."
+    expect(words).to_have_text(free.split())
+    expect(page.locator(".word small")).to_have_text(["DT", "NN", "VBZ", "VBG", "DT", "NN", "."])
 
     tab_to(page, page.get_by_role("radiogroup", name="Tense").get_by_label("any"))
     page.keyboard.press("ArrowRight")
     expect(page.get_by_label("past")).to_be_checked()
     expect(page.get_by_text("Changed as asked", exact=True)).to_be_visible()
-    expect(page.locator("#lines del")).to_have_text("runs")
-    assert page.locator("mark").all_inner_texts() in (["ran"], ["was", "running"])
+    expect(page.locator("#lines del").first).to_have_text("is")
+    assert page.locator("mark").all_inner_texts() in (["was"], ["wore"])
     page.keyboard.press("ArrowLeft")
-    expect(words).to_have_text(["a", "dog", "runs", "."])
+    expect(words).to_have_text(free.split())
 
+    page.get_by_label("German").fill(DOG)
+    expect(words).to_have_text(["a", "dog", "runs", "."])
     tab_to(page, page.locator(".word").first)
     for key in ("ArrowRight", "ArrowRight", "Enter", "Tab", "Enter"):
         page.keyboard.press(key)
