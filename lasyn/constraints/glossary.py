@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,19 +26,7 @@ class Glossary:
 
     def __init__(self, path: Path | str, languages: tuple[str | None, ...] = ()) -> None:
         self.entries: dict[tuple[str, ...], Entry] = {}
-        lines = list(read_lines(path, keep_tabs=True))
-        first = next(filter(_is_entry, lines), "")
-        # Terms often hold commas, and seldom tabs or semicolons.
-        separator = next((mark for mark in "\t;" if mark in first), ",")
-        if Path(path).suffix.lower() == ".tsv":
-            separator = "\t"
-        header = {"source", "target", *filter(None, languages)}
-        for number, line in enumerate(lines, 1):
-            if not _is_entry(line):
-                continue
-            entry = _entry(line, separator, f"{path}:{number}")
-            if not self.entries and {entry.source.lower(), entry.target.lower()} <= header:
-                continue
+        for number, entry in _read(path, languages):
             known = self.entries.setdefault(_tokens(entry.source), entry)
             if known.target != entry.target:
                 raise InputError(
@@ -59,21 +48,48 @@ class Glossary:
         return list(dict.fromkeys(found))
 
 
-def _is_entry(line: str) -> bool:
-    return bool(line.strip('\t;," ')) and not line.startswith("# ")
+def _read(path: Path | str, languages: tuple[str | None, ...]) -> Iterator[tuple[int, Entry]]:
+    """Each entry with its line number. A header may choose two columns out of several."""
+    numbered = enumerate(read_lines(path, keep_tabs=True), 1)
+    lines = [(n, line) for n, line in numbered if line.strip('\t;," ') and line[:2] != "# "]
+    # A title, or the line sep=; that Excel writes, may stand above the first row.
+    first = next((line for _, line in lines if re.search(r"\w\W*[\t;,]\W*\w", line)), "")
+    # Terms often hold commas, and seldom tabs or semicolons.
+    separator = next((mark for mark in "\t;" if mark in first), ",")
+    if Path(path).suffix.lower() == ".tsv":
+        separator = "\t"
+    rows = [(n, _cells(line, separator, f"{path}:{n}")) for n, line in lines]
+    top = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    columns = _named_columns(rows[top][1], languages) if rows else None
+    for number, cells in rows[top + 1 :] if columns else rows:
+        terms = [cell for at in columns for cell in cells[at : at + 1]] if columns else cells
+        yield number, _entry(list(filter(None, terms)), separator, f"{path}:{number}")
 
 
-def _entry(line: str, separator: str, place: str) -> Entry:
+def _cells(line: str, separator: str, place: str) -> list[str]:
     try:
         (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
     except csv.Error as error:
         raise InputError(f"{place}: {error}") from error
-    terms = [term for term in map(clean, cells) if term]
+    return list(map(clean, cells))
+
+
+def _named_columns(cells: list[str], languages: tuple[str | None, ...]) -> list[int] | None:
+    """The places of the source's and the target's column, if this row is a header."""
+    places = {cell.lower(): at for at, cell in enumerate(cells)}
+    for names in (("source", "target"), [(code or "?").lower() for code in languages]):
+        if names and all(name in places for name in names):
+            return [places[name] for name in names]
+    return None
+
+
+def _entry(terms: list[str], separator: str, place: str) -> Entry:
     if len(terms) != 2:
         mark = "a tab" if separator == "\t" else f"'{separator}'"
+        advice = "; a header can name the columns source and target" * (len(terms) > 2)
         raise InputError(
             f"{place}: expected a source term and a target term separated by {mark}, "
-            f"but the line has {len(terms)}"
+            f"but the line has {len(terms)}{advice}"
         )
     if max(map(len, terms)) > MAX_TERM_CHARACTERS:
         raise InputError(f"{place}: a term of over {MAX_TERM_CHARACTERS} characters")
