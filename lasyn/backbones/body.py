@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.backbones.caches import short_softmax
 from lasyn.backbones.config import ModelConfig
 from lasyn.backbones.interface import Encoded
 from lasyn.latent.products import linear
@@ -50,13 +51,6 @@ def add_dropped(base: Tensor | None, x: Tensor, rate: float) -> Tensor:
         return x * keep.mul_(scale) if base is None else torch.addcmul(base, x, keep, value=scale)
     x = F.dropout(x, rate) if rate else x
     return x if base is None else base + x
-
-
-def short_softmax(logits: Tensor, dtype: torch.dtype) -> Tensor:
-    """Over the last axis, which torch does slowly when it is shorter than a CPU's vector."""
-    if logits.size(-1) >= 16:
-        return logits.softmax(-1).to(dtype)
-    return logits.movedim(-1, 0).softmax(0).to(dtype).movedim(0, -1).contiguous()
 
 
 class Body:

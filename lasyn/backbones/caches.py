@@ -1,16 +1,18 @@
 """Self-attention over the positions decoded so far.
 
-L layers, S sentences with W hypotheses each in R rows, H heads of width e, t positions.
+S sentences with W hypotheses each in R rows, H heads of width e, t positions.
 """
 
-import math
+import warnings
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-FIRST_CAPACITY = 24  # positions; length limits are far above the usual length
-WIDEST_SHARED = 12  # past this beam, copying keys is cheaper than masking them
+FIRST_CAPACITY = 24  # positions of a full beam
+MOST_FIRST_SLOTS = 1 << 14
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta state")
 
 
 def keep_rows(x: Tensor, kept: Tensor) -> Tensor:
@@ -27,81 +29,91 @@ def survivors(going: Tensor) -> Tensor:
     return kept
 
 
-def make_cache(
-    like: Tensor, beam: int, layers: int, heads: int, width: int, capacity: int = FIRST_CAPACITY
-) -> "SharedCache | CopiedCache":
-    """`like` has a row for each sentence, and the cache's type and device."""
-    kind = SharedCache if beam <= WIDEST_SHARED else CopiedCache
-    return kind(like, beam, layers, heads, width, capacity)
+def short_softmax(logits: Tensor, dtype: torch.dtype) -> Tensor:
+    """Over the last axis, which torch does slowly when it is shorter than a CPU's vector."""
+    if logits.size(-1) >= 16:
+        return logits.softmax(-1).to(dtype)
+    return logits.movedim(-1, 0).softmax(0).to(dtype).movedim(0, -1).contiguous()
 
 
-class SharedCache:
-    """Each key stays where it was written, and a mask shows a hypothesis only its ancestors'.
+class KeyCache:
+    """Keys and values stay in the slot where they were written, and a hypothesis lists its own.
 
-    Nothing is copied when the beam is reordered, but attention grows with the beam's square.
+    So nothing is copied when the beam is reordered, and the work is linear in the beam.
     """
 
     def __init__(
-        self, like: Tensor, beam: int, layers: int, heads: int, width: int, capacity: int
+        self,
+        like: Tensor,  # has a row for each sentence, and the cache's type and device
+        beam: int,
+        layers: int,
+        heads: int,
+        width: int,
+        capacity: int = FIRST_CAPACITY,
     ) -> None:
-        sentences = len(like)
-        # (L, k|v, S, H, places, e)
-        self.store = like.new_empty(layers, 2, sentences, heads, capacity * beam, width)
-        self.mask = like.new_empty(sentences, 1, 1, 0)  # (S, 1, W, places in use)
-        self.owners = like.new_empty(0, dtype=torch.long)  # each place's position
-
-    def keep_sentences(self, kept: Tensor) -> None:
-        keep_rows(self.store[..., : self.mask.size(3), :].movedim(2, 0), kept)
-        self.store = self.store[:, :, : len(kept)]
+        slots = min(capacity * len(like) * beam, MOST_FIRST_SLOTS)
+        self.stores = [like.new_empty(2, slots, heads, width) for _ in range(layers)]  # k|v first
+        self.used, self.heads = 0, heads
+        self.slots = like.new_empty(len(like), 0, dtype=torch.long)  # (R, t)
+        # torch's sparse product lacks 16-bit floats, and is untested on a GPU.
+        self.sparse = like.is_cpu and like.dtype in (torch.float32, torch.float64)
 
     def advance(self, parents: Tensor, bias: Tensor | None = None) -> None:
         """Open a position for each of `parents` (S, W). `bias` (H, t) adds to attention logits."""
-        sentences, beam = parents.shape
-        own = self.mask.new_full((beam, beam), -math.inf).fill_diagonal_(0)
-        inherited = self.mask.flatten(0, 2)[parents]
-        self.mask = torch.cat([inherited, own.expand(sentences, -1, -1)], 2)[:, None]
-        self.biased = self.mask
-        if bias is not None:
-            self.owners = F.pad(self.owners, (0, beam), value=bias.size(1) - 1)
-            self.biased = self.mask + bias[:, None, self.owners]
-        if self.mask.size(3) > self.store.size(4):
-            self.store = F.pad(self.store, (0, 0, 0, self.store.size(4) // 2))
+        rows, slots = parents.numel(), self.slots[parents.flatten()]
+        if self.used + rows > self.stores[0].size(1):
+            slots = self._make_room(slots, rows)
+        new = torch.arange(self.used, self.used + rows, device=slots.device)
+        self.slots, self.used = torch.cat([slots, new[:, None]], 1), self.used + rows
+        self.bias = bias
+        if self.sparse:
+            # A sparse matrix with a row for each query and a column for each key, heads apart.
+            self.columns = torch.arange(self.heads)[:, None].add(
+                self.slots[:, None], alpha=self.heads
+            )
+            values = self.stores[0].new_zeros(self.columns.shape)
+            self.starts = torch.arange(0, values.numel() + 1, values.size(2))
+            self.biases = torch.sparse_csr_tensor(
+                self.starts,
+                self.columns.flatten(),
+                (values if bias is None else values.add_(bias)).flatten(),
+                (rows * self.heads, self.used * self.heads),
+                check_invariants=False,
+            )
 
     def attend(self, layer: int, projected: Tensor) -> Tensor:
         """(S, W, q|k|v, H, e) -> (S, W, H, e)"""
-        used = self.store[layer, ..., : self.mask.size(3), :]
-        projected = projected.permute(2, 0, 3, 1, 4)
-        used[..., -self.mask.size(2) :, :] = projected[1:]
-        mixed = F.scaled_dot_product_attention(projected[0], used[0], used[1], self.biased)
-        return mixed.transpose(1, 2)
+        rows, store = projected.flatten(0, 1), self.stores[layer][:, : self.used]
+        store[:, -len(rows) :] = rows[:, 1:].transpose(0, 1)
+        query = rows[:, 0]
+        if self.sparse:
+            keys, values = store.flatten(1, 2)
+            scale = query.size(2) ** -0.5
+            logits = torch.sparse.sampled_addmm(
+                self.biases, query.flatten(0, 1), keys.T, alpha=scale
+            )
+            weights = short_softmax(logits.values().view(-1, self.slots.size(1)), values.dtype)
+            mixed = F.embedding_bag(
+                self.columns.flatten(),
+                values,
+                self.starts[:-1],
+                mode="sum",
+                per_sample_weights=weights.flatten(),
+            )
+        else:
+            keys, values = store[:, self.slots].transpose(2, 3)  # (R, H, t, e) each
+            bias = None if self.bias is None else self.bias[None, :, None]
+            mixed = F.scaled_dot_product_attention(query[:, :, None], keys, values, bias)
+        return mixed.reshape(projected[:, :, 0].shape)
 
-
-class CopiedCache:
-    """Each hypothesis has its own keys, copied from its parent's at every step."""
-
-    def __init__(
-        self, like: Tensor, beam: int, layers: int, heads: int, width: int, capacity: int
-    ) -> None:
-        self.slot = (layers, 2, heads, width)
-        size = capacity * len(like) * beam * math.prod(self.slot)
-        self.buffers = [like.new_empty(size) for _ in range(2)]
-        self.store = like.new_empty(0, len(like), *self.slot)  # (t, R, L, k|v, H, e)
-
-    def keep_sentences(self, kept: Tensor) -> None:
-        """Nothing to do: `advance` copies only the rows that are still parents."""
-
-    def advance(self, parents: Tensor, bias: Tensor | None = None) -> None:
-        self.bias = None if bias is None else bias[None, :, None]
-        shape = torch.Size((len(self.store) + 1, parents.numel(), *self.slot))
-        self.buffers.reverse()
-        if shape.numel() > len(self.buffers[0]):
-            self.buffers[0] = self.store.new_empty(2 * shape.numel())
-        store = self.buffers[0][: shape.numel()].view(shape)
-        torch.index_select(self.store, 1, parents.flatten(), out=store[:-1])
-        self.store = store
-
-    def attend(self, layer: int, projected: Tensor) -> Tensor:
-        rows = projected.flatten(0, 1)
-        self.store[-1, :, layer] = rows[:, 1:]
-        keys, values = self.store[:, :, layer].permute(2, 1, 3, 0, 4)  # (R, H, t, e) each
-        return F.scaled_dot_product_attention(rows[:, 0, :, None], keys, values, self.bias)
+    def _make_room(self, slots: Tensor, rows: int) -> Tensor:
+        """Drop the slots that no hypothesis lists, grow if that is too little, and renumber."""
+        needed = slots.new_zeros(self.used, dtype=torch.bool).index_fill_(0, slots.flatten(), True)
+        kept = needed.nonzero()[:, 0]
+        self.used = len(kept)
+        size = max(self.stores[0].size(1), self.used + self.used // 4 + 2 * rows)
+        for layer, old in enumerate(self.stores):  # one at a time, to keep the peak low
+            self.stores[layer] = new = old.new_empty(2, size, *old.shape[2:])
+            for part in range(2):
+                torch.index_select(old[part], 0, kept, out=new[part, : self.used])
+        return (needed.cumsum(0) - 1)[slots]

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.backbones.caches import keep_rows, make_cache
+from lasyn.backbones.caches import KeyCache, keep_rows
 from lasyn.backbones.interface import Encoded
 from lasyn.backbones.linear import Linear
 from lasyn.text.vocabulary import Specials
@@ -151,12 +151,11 @@ class FrozenStepper:
         self.source_keys, self.source_mask = decoder.source_keys(encoded), encoded.mask
         sizes = len(decoder.layers), decoder.heads, decoder.head_width
         # Room for nearly every output. Memory that is never written costs nothing.
-        self.cache = make_cache(encoded.states, beam, *sizes, 3 * encoded.mask.size(3) // 2 + 8)
+        self.cache = KeyCache(encoded.states, beam, *sizes, 3 * encoded.mask.size(3) // 2 + 8)
 
     def keep_sentences(self, kept: Tensor) -> None:
         self.source_mask = self.source_mask[kept]
         self.source_keys = [keep_rows(each, kept) for each in self.source_keys]
-        self.cache.keep_sentences(kept)
 
     def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
         decoder, bias = self.decoder, None

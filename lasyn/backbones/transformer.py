@@ -6,7 +6,7 @@ from itertools import count
 from torch import Tensor
 
 from lasyn.backbones.body import Body
-from lasyn.backbones.caches import keep_rows, make_cache
+from lasyn.backbones.caches import KeyCache, keep_rows
 from lasyn.backbones.config import ModelConfig
 from lasyn.backbones.interface import Encoded
 from lasyn.backbones.network import Network
@@ -48,13 +48,12 @@ class TransformerStepper:
         self.source_keys, self.source_mask = body.source_keys(encoded), encoded.mask
         config = body.config
         heads = config.decoder_heads
-        self.cache = make_cache(
+        self.cache = KeyCache(
             encoded.states, beam, config.decoder_layers, heads, config.dim // heads
         )
 
     def keep_sentences(self, kept: Tensor) -> None:
         self.source_mask = self.source_mask[kept]
-        self.cache.keep_sentences(kept)
         for name, pair in self.source_keys.items():
             self.source_keys[name] = tuple(keep_rows(each, kept) for each in pair)
 

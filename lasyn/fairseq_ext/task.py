@@ -12,7 +12,7 @@ from fairseq.tasks.translation import TranslationTask
 from omegaconf import II
 
 from lasyn.data.prepared import Prepared
-from lasyn.errors import InputError
+from lasyn.errors import InputError, flag_name
 from lasyn.fairseq_ext.generation.flags import SearchFlags
 from lasyn.fairseq_ext.generation.generator import Generator
 from lasyn.fairseq_ext.models.transformer import LasynModel
@@ -20,9 +20,10 @@ from lasyn.fairseq_ext.training.criterion import flag
 from lasyn.fairseq_ext.training.dataset import TaggedPairs, load_tags, with_reverse
 from lasyn.fairseq_ext.training.iterator import EmIterator
 from lasyn.fairseq_ext.training.usage import Usage
+from lasyn.search.options import CAREFUL_CONTROLS
 from lasyn.text.lines import Length, common_length
 
-CONTROLS = ("latent_score", "tag_templates", "tag_pattern", "forbid_tags", "variants")
+TAG_FLAGS = ("latent_score", "tag_templates", "tag_pattern", "forbid_tags", "variants")
 
 
 @dataclass
@@ -131,9 +132,9 @@ class LasynTask(TranslationTask):
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
         steered = not isinstance(args, Namespace)  # --eval-bleu passes a Namespace
         if not any(isinstance(model, LasynModel) for model in models):
-            for name in CONTROLS:
+            for name in (*TAG_FLAGS, *CAREFUL_CONTROLS):
                 if getattr(self.cfg, name) != getattr(LasynConfig, name):
-                    raise InputError(f"--{name.replace('_', '-')} needs a LaSyn checkpoint")
+                    raise InputError(f"{flag_name(name)} needs a LaSyn checkpoint")
             return super().build_generator(models, args, **kwargs)
         if not all(isinstance(model, LasynModel) for model in models):
             raise InputError("an ensemble with a plain Transformer needs --task translation")
@@ -153,6 +154,7 @@ class LasynTask(TranslationTask):
         self, src_tokens: list[Any], src_lengths: list[int], constraints: Any = None
     ) -> Any:
         first, self.lines_read = self.lines_read, self.lines_read + len(src_tokens)
-        if constraints is None and self.steers:
-            constraints = torch.arange(first, self.lines_read)[:, None]
+        if self.steers:  # fairseq reads only as many constraints as the first column counts
+            lines = torch.arange(first, self.lines_read)[:, None]
+            constraints = lines if constraints is None else torch.cat([constraints, lines], 1)
         return super().build_dataset_for_inference(src_tokens, src_lengths, constraints)

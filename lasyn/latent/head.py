@@ -16,7 +16,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.latent.products import linear
+from lasyn.latent.products import Product
 
 LOG2_E = math.log2(math.e)
 ANCHOR = "decoder.latent.anchor"  # stored weights may lack it, which means 0
@@ -105,6 +105,21 @@ class Head:
         return self.output.detach().to(self.narrow)
 
     @cached_property
+    def to_words(self) -> Product:
+        """(N, d) -> (N, V)"""
+        return Product(self.narrow_output)
+
+    @cached_property
+    def sum_over_words(self) -> Product:
+        """(N, V) -> (N, Z), weighted by `exp_b`."""
+        return Product(self.exp_b_by_word.T)
+
+    @cached_property
+    def sum_over_tags(self) -> Product:
+        """(N, Z) -> (N, V), weighted by `exp_b`."""
+        return Product(self.exp_b_by_word)
+
+    @cached_property
     def b_by_word(self) -> Tensor:
         return self.b.T.contiguous()  # (V, Z)
 
@@ -123,11 +138,11 @@ class Head:
     @torch.no_grad()
     def normalise(self, h: Tensor) -> Normalised:
         # Logits are taken in base 2, since exp2 is twice as fast as exp.
-        a = linear((h * LOG2_E).to(self.narrow), self.narrow_output)
+        a = self.to_words((h * LOG2_E).to(self.narrow))
         shift = a.amax(1, keepdim=True)
         exp_a = a.sub_(shift).exp2_()
         shift = shift.to(self.dtype) / LOG2_E
-        s = linear(exp_a, self.exp_b_by_word.T).to(self.dtype)
+        s = self.sum_over_words(exp_a).to(self.dtype)
         log_s = s.log() + shift + self.b_shift
         unsafe = (s.amin(1) < self.floor).nonzero()[:, 0]
         for part in row_chunks(len(unsafe), self.b.numel(), h.device):

@@ -14,12 +14,13 @@ from typing import Any, Literal, NamedTuple, cast, get_args, get_origin
 from lasyn.errors import InputError, flag_name
 
 MAX_VARIANTS = 50
-MAX_BEAM = 10_000
+MAX_BEAM = 1000
 MAX_LENPEN = 10  # a longer output's length to a higher power overflows
 MAX_PHRASES = 50
 MAX_PHRASE_CHARACTERS = 300
 PATTERN_BEAM = 12
 NAMED_CONTROLS = ("formality", "tense", "voice")
+CAREFUL_CONTROLS = (*NAMED_CONTROLS, "require", "ban", "glossary", "prefix")
 # For each type of option: the values that it takes, and their name in a message.
 KINDS: dict[Any, tuple[Any, str]] = {
     int: (Integral, "a whole number"),
@@ -103,15 +104,27 @@ class SearchOptions:
         False, "Go on while an open hypothesis outscores a finished one.", public=False
     )
     no_repeat_ngram_size: int = option(0, "No n-gram of this size occurs twice.", public=False)
+    diverse_beam_groups: int = option(-1, "Split the beam into this many groups.", public=False)
+    diverse_beam_strength: float = option(0.5, "What a group pays to copy another.", public=False)
+    diversity_rate: float = option(-1.0, "What a piece pays for each better sibling.", public=False)
 
     def __post_init__(self) -> None:
         if not 1 <= self.nbest <= self.beam <= MAX_BEAM:
             raise InputError(f"--nbest and --beam must satisfy 1 ≤ nbest ≤ beam ≤ {MAX_BEAM:,}")
         if not abs(self.lenpen) <= MAX_LENPEN:
             raise InputError(f"--lenpen cannot be {self.lenpen}; its limit is ±{MAX_LENPEN}")
-        for name in ("max_len_a", "max_len_b", "tag_fidelity", "template_prior", "diversity"):
+        for name in (
+            "max_len_a",
+            "max_len_b",
+            "tag_fidelity",
+            "template_prior",
+            "diversity",
+            "diverse_beam_strength",
+        ):
             if not 0 <= getattr(self, name) <= 1e9:
                 raise InputError(f"{flag_name(name)} cannot be {getattr(self, name)}")
+        if self.diverse_beam_groups > 0 and self.beam % self.diverse_beam_groups:
+            raise InputError("--beam must be a multiple of --diverse-beam-groups")
         if self.variants is not None and not 1 <= self.variants <= MAX_VARIANTS:
             raise InputError(f"--variants must be between 1 and {MAX_VARIANTS}")
         if self.variants and self.nbest > 1:
@@ -130,8 +143,8 @@ class SearchOptions:
     @property
     def careful(self) -> bool:
         """Whether a control is given that keeps the meaning, and so may fail."""
-        names = (*NAMED_CONTROLS, "require", "ban", "glossary", "prefix")
-        return any(getattr(self, name) for name in names) or (self.keep_meaning and self.patterned)
+        given = any(getattr(self, name) for name in CAREFUL_CONTROLS)
+        return given or (self.keep_meaning and self.patterned)
 
     @classmethod
     def from_keywords(

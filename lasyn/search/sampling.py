@@ -8,10 +8,10 @@ from torch import Tensor
 
 from lasyn.backbones.network import Network
 from lasyn.search.beam import forced_pieces, length_limits
+from lasyn.search.candidates import repeats
 from lasyn.search.lattice import Lattice
 from lasyn.search.options import Finished, Sampling, SearchOptions
 from lasyn.search.scores import StepScores
-from lasyn.search.selection import repeats
 
 
 def sample(

@@ -11,7 +11,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.latent.head import Head, cut_exp, row_chunks
-from lasyn.latent.products import linear
 
 BLOCK = 8
 
@@ -42,12 +41,14 @@ def log_mean(log_probabilities: list[Tensor]) -> Tensor:
     return torch.stack(log_probabilities).logsumexp(0) - math.log(len(log_probabilities))
 
 
-def _times_rows(x: Tensor, factors: Tensor, rows: Tensor | None) -> Tensor:
-    """`x * factors[rows]`, in place. Gathered in parts, the factors stay in a CPU's cache."""
+def _mass(head: Head, mix: Tensor, exp_a: Tensor, rows: Tensor | None) -> Tensor:
+    """(mix @ exp(B)) * exp_a[rows]: (P, Z), (R, V) -> (P, V)"""
     if rows is None:
-        return x.mul_(factors)
+        return head.sum_over_tags.times(mix, exp_a)
+    x = head.sum_over_tags(mix)
+    # Gathered in parts, the rows stay in a CPU's cache.
     for part in row_chunks(len(rows), 8 * x.size(1), x.device):
-        x[part].mul_(factors.index_select(0, rows[part]))
+        x[part].mul_(exp_a.index_select(0, rows[part]))
     return x
 
 
@@ -87,7 +88,7 @@ class StepScores:
             mixes.append(mix if tags is None else mix[rows].masked_fill_(~tags, -math.inf))
         scale = torch.stack(mixes).amax((0, 2))[:, None]
         first, *others = (
-            _times_rows(linear(cut_exp(mix - scale), head.exp_b_by_word), norm.exp_a, rows)
+            _mass(head, cut_exp(mix - scale), norm.exp_a, rows)
             for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)
         )
         return sum(others, first), scale

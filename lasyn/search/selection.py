@@ -1,9 +1,151 @@
-"""Choosing the next beam from each sentence's candidates. Tensors are (S, candidates)."""
+"""Choosing the next beam. S sentences, with W hypotheses of M candidates each."""
 
 import math
+from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
+
+from lasyn.constraints.moves import Moves
+from lasyn.search.candidates import Candidates, Propose, Rows
+from lasyn.search.options import SearchOptions
+
+# If each of a wide beam's hypotheses offered a beam's worth of pieces, time would grow with the
+# beam's square. So each offers this many at first, or under a control this many for each move.
+FIRST_OFFER = 32
+STEERED_OFFER = 64
+
+
+class Beam(NamedTuple):
+    """The hypotheses that are still open."""
+
+    total: Tensor  # (S, W) summed step scores; -inf marks an empty place
+    row: Tensor  # (S, W) the row of the last step that each extends
+    piece: Tensor  # (S, W)
+    state: Tensor  # (S, W) in the constraint's automaton
+    prefix_id: Tensor  # (S, W) equal for hypotheses with equal pieces
+    history: Tensor  # (S, W, t) the pieces, kept only to block repeats
+
+
+class Choice(NamedTuple):
+    """Which hypotheses end at this step, and which candidates form the next beam."""
+
+    ends: Tensor  # (S, W) the total with the end marker, or -inf for one that does not end
+    index: Tensor  # (S, next W) into a sentence's W·M candidates
+    total: Tensor  # (S, next W), like the rest
+    state: Tensor
+    prefix_id: Tensor
+
+    def take(self, values: Tensor) -> Tensor:
+        """(S, W, M) -> (S, next W)"""
+        return values.flatten(1).gather(1, self.index)
+
+
+class Selector:
+    """Plain beam search: the best candidates go on. Subclasses choose by other rules."""
+
+    def __init__(self, options: SearchOptions) -> None:
+        self.options, self.size = options, options.beam
+
+    def start(self, zero: Tensor) -> Tensor:
+        """Each sentence's first state: (S, 1) -> (S, 1)"""
+        return zero
+
+    def constrained(self, live: Tensor) -> Tensor | None:
+        """(S,) bool: the sentences under a constraint, if any may be."""
+        return None
+
+    def candidates(self, propose: Propose, rows: Rows, beam: Beam) -> Candidates:
+        """Every candidate that is among its sentence's best, and some more: (S, W, M)"""
+        shape = beam.total.shape
+        if self.size <= FIRST_OFFER or shape[1] * FIRST_OFFER < self.size:
+            return propose(rows, self.size).by_sentence(shape)
+        found = propose(rows, FIRST_OFFER)
+        total = beam.total.flatten()[:, None] + found.score[:, :-1]
+        cut = kth_best(total.view(shape[0], -1), self.size).repeat_interleave(shape[1], 0)
+        # Only a hypothesis whose worst offer beats the cut can have more to offer.
+        rich = (total > cut).all(1).nonzero()[:, 0]
+        if len(rich):
+            more = propose(rows.select(rich), self.size)
+            useful = beam.total.flatten()[rich, None] + more.score[:, :-1] >= cut[rich]
+            found = found.replace_rows(rich, more, int(useful.sum(1).max()))
+        return found.by_sentence(shape)
+
+    def choose(
+        self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
+    ) -> Choice:
+        """`total` (S, W, M) may be changed. `room` (S,) is how many more pieces may follow."""
+        # As in fairseq, a hypothesis ends only if ending is among the beam's best candidates.
+        ends = take_ends(total, kth_best(total.flatten(1), self.size))
+        total, index = total.flatten(1).topk(self.width(total))
+        unused = torch.zeros_like(index)
+        return Choice(ends, index, total, unused, unused)
+
+    def width(self, total: Tensor) -> int:
+        """The next beam's, which is below `size` while there are too few candidates."""
+        return min(self.size, total.size(1) * (total.size(2) - 1))
+
+
+class SteeredSelector(Selector):
+    """Under a pattern or a template: only hypotheses that its automaton accepts may end."""
+
+    def __init__(self, options: SearchOptions, moves: Moves, given: bool, stops: Tensor) -> None:
+        super().__init__(options)
+        self.moves, self.given, self.stops = moves, given, stops
+
+    def start(self, zero: Tensor) -> Tensor:
+        return self.moves.start[:, None]
+
+    def constrained(self, live: Tensor) -> Tensor:
+        return torch.ones_like(live, dtype=torch.bool)
+
+    def candidates(self, propose: Propose, rows: Rows, beam: Beam) -> Candidates:
+        offer = min(self.size, max(STEERED_OFFER, 2 * self.size // beam.total.size(1)))
+        return propose(rows, offer).by_sentence(beam.total.shape)
+
+    def choose(
+        self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
+    ) -> Choice:
+        targets = self.moves.next[beam.state].clamp_min(0)  # (S, W, moves)
+        state = F.pad(targets.repeat_interleave((total.size(2) - 1) // targets.size(2), 2), (0, 1))
+        distance, unmet = self.moves.distance[state], self.moves.distance[beam.state] > 0
+        drop_late(total, distance, unmet, room)
+        # Candidates with equal pieces and an equal state have the same future, so they are merged.
+        parent_id = beam.prefix_id[..., None].expand_as(state).flatten(1)
+        prefix_id = number_equal(parent_id, found.piece.flatten(1))
+        same = number_equal(prefix_id, state.flatten(1))
+        total = merge(total.flatten(1), same, self.options.latent_score != "joint").view_as(state)
+        ends, width = take_ends(total), self.width(total)
+        if self.given:
+            index = total.flatten(1).topk(width).indices
+        else:
+            # A hypothesis that goes on where the model would stop is adding words only to satisfy
+            # the pattern, so it ranks last. The exception is a full stop that completes it.
+            closes = torch.isin(found.tag, self.stops) & (distance == 0)
+            last = (found.wants_end & unmet)[..., None] & ~closes
+            index = share_by_distance(*(x.flatten(1) for x in (total, distance, last)), width)
+        taken = (each.flatten(1).gather(1, index) for each in (total, state, prefix_id))
+        return Choice(ends, index, *taken)
+
+
+def kth_best(total: Tensor, count: int) -> Tensor:
+    """(S, candidates) -> (S, 1)"""
+    return total.topk(min(count, total.size(1)), sorted=False).values.amin(1, keepdim=True)
+
+
+def take_ends(total: Tensor, cut: Tensor | float = -math.inf) -> Tensor:
+    """Remove the end marker's candidates from `total`, and give those that reach `cut`: (S, W)"""
+    ends = total[..., -1].masked_fill(total[..., -1] < cut, -math.inf)
+    total[..., -1] = -math.inf
+    return ends
+
+
+def drop_late(total: Tensor, distance: Tensor, unmet: Tensor, room: Tensor) -> None:
+    """Drop candidates that cannot meet the constraint in time, and ends where it is `unmet`."""
+    late = distance > room[:, None, None]
+    late[..., -1] = unmet
+    total.masked_fill_(late, -math.inf)
 
 
 def number_equal(*columns: Tensor) -> Tensor:
@@ -15,7 +157,7 @@ def number_equal(*columns: Tensor) -> Tensor:
 
 
 def merge(score: Tensor, same: Tensor, summed: bool) -> Tensor:
-    """Leave one candidate of each number in `same`: the best, with its score or their sum."""
+    """Of candidates with one number in `same`, keep the best, with its own score or their sum."""
     flat, same = score.flatten(), same.flatten()
     best = torch.full_like(flat, -math.inf).scatter_reduce_(0, same, flat, "amax")[same]
     places = torch.arange(len(flat), device=flat.device)
@@ -28,10 +170,10 @@ def merge(score: Tensor, same: Tensor, summed: bool) -> Tensor:
 
 
 def share_by_distance(score: Tensor, distance: Tensor, last: Tensor, beam: int) -> Tensor:
-    """Indices of a beam that takes turns among the distances from acceptance.
+    """Indices of the next beam, whose places go in turn to each distance from acceptance.
 
     Chosen by score alone, a beam puts off the required tags and tacks them on at the end.
-    Candidates marked `last` only get places that nothing else wants.
+    Candidates marked `last` get only the places that are left over. Tensors are (S, candidates).
     """
     size = score.size(1)
     score, by_score = score.sort(dim=1, descending=True, stable=True)
@@ -41,22 +183,14 @@ def share_by_distance(score: Tensor, distance: Tensor, last: Tensor, beam: int) 
     # Candidates are grouped by distance. A group whose best score is below that of a nearer group
     # is merged into it: with its own places, a bad hypothesis could stay in one endless word.
     joined = best.cummax(1).indices.gather(1, own)
+    # 0 for ordinary candidates, 1 for those that come last, 2 for empty places.
     behind = ((own | joined) % 2).masked_fill_(score.isinf(), 2)
     group, by_group = (behind * span + joined // 2).sort(dim=1, stable=True)
     places = torch.arange(size, device=score.device)
     opens = group != group.roll(1, 1)
     rank = places - (places * opens).cummax(1).values
+    # The best of each group comes first, nearest group first; then the second best of each.
     turn = (group // span * size + rank) * span + group % span
     # The best of all keeps its place even when there are more distances than places.
     turn.masked_fill_((by_group == 0) & (group < span), -1)
     return by_score.gather(1, by_group.gather(1, turn.topk(beam, largest=False).indices))
-
-
-def repeats(history: Tensor, size: int, pieces: int) -> Tensor | None:
-    """Pieces that would complete an n-gram already in `history`: (R, t) -> (R, V) bool"""
-    if not 0 < size <= history.size(1):
-        return None
-    grams = history.unfold(1, size, 1)  # (R, n-grams, size)
-    matches = (grams[..., :-1] == history[:, None, history.size(1) - size + 1 :]).all(-1)
-    counts = history.new_zeros(len(history), pieces, dtype=torch.int16)
-    return counts.scatter_add_(1, grams[..., -1], matches.to(counts)) > 0

@@ -1,40 +1,33 @@
 """Candidates from a frozen model's own softmax, for searches in which tags play no part."""
 
 import math
-from collections.abc import Sequence
 
 import torch
-from torch import Tensor
 
 from lasyn.backbones.frozen import FrozenModel
-from lasyn.search.candidates import Candidates
+from lasyn.search.candidates import Candidates, Rows
 from lasyn.search.options import SearchOptions
 from lasyn.search.scores import top_k
 
 
 class SoftmaxProposer:
-    """Has `Proposer`'s interface. R hypotheses, K pieces kept for each, V pieces."""
-
-    moves = control = None
+    """Like `Proposer`, but without tags, forced pieces or wanted ones. R hypotheses, V pieces."""
 
     def __init__(self, model: FrozenModel, options: SearchOptions) -> None:
         self.model, self.options = model, options
         self.size = len(model.embeddings)
-        self.kept = min(options.beam, self.size)
-        self.like = self.stops = torch.zeros(0, device=model.device)
+        self.like = torch.zeros(0, device=model.device)  # has the scores' type and device
 
-    def __call__(
-        self, states: Sequence[Tensor], places: Tensor, forced: Tensor | None, banned: Tensor | None
-    ) -> Candidates:
-        specials = self.model.specials
-        logits = self.model.logits(states[0])  # (R, V)
+    def __call__(self, rows: Rows, kept: int) -> Candidates:
+        specials, banned = self.model.specials, rows.banned
+        logits = self.model.logits(rows.states[0])  # (R, V)
         # As in transformers, pieces that may not be written still count in the softmax's sum.
         special = sorted({specials.eos, specials.unk, *specials.never})
         saved = logits[:, special]
         logits[:, [specials.eos, *specials.never]] = -math.inf
         logits[:, specials.unk] -= self.options.unkpen
         allowed = logits if banned is None else logits.masked_fill(banned, -math.inf)
-        score, piece = top_k(allowed, self.kept)
+        score, piece = top_k(allowed, min(kept, self.size))
         logits[:, special] = saved
         end = torch.full_like(piece[:, :1], specials.eos)
         score, piece = torch.cat([score, logits.gather(1, end)], 1), torch.cat([piece, end], 1)

@@ -8,11 +8,13 @@ from torch import Tensor
 
 from lasyn.backbones.network import Network
 from lasyn.constraints.automaton import Automaton
+from lasyn.constraints.moves import Control
 from lasyn.constraints.pattern import compile_pattern
+from lasyn.constraints.phrases import Progress
 from lasyn.errors import InputError
 from lasyn.search.beam import beam_search
-from lasyn.search.moves import Control
 from lasyn.search.options import Finished, SearchOptions
+from lasyn.search.strategies import PhraseSelector
 from lasyn.search.variants import POOL_PER_VARIANT, pick_variants
 
 # Hypotheses times source pieces in one search, which bounds the caches whatever the beam.
@@ -70,6 +72,13 @@ class Steering:
         # A gap would shift the other templates' outputs, so the whole line counts as failed.
         return [[] if row in missed else found for row, found in enumerate(results)]
 
+    def include(
+        self, source: Tensor, phrases: Sequence[Sequence[Sequence[int]]], ordered: bool
+    ) -> list[list[Finished]]:
+        """The best translations that hold each of their sentence's phrases, given as pieces."""
+        starts = [Progress.start(each, ordered) for each in phrases]
+        return self._run(source, self.options, None, None, starts)
+
     def gold(
         self, source: Tensor, tags: Sequence[list[int]], prefix: Tensor | None = None
     ) -> list[list[Finished]]:
@@ -81,11 +90,16 @@ class Steering:
 
     @torch.no_grad()
     def _run(
-        self, source: Tensor, options: SearchOptions, control: Control | None, prefix: Tensor | None
+        self,
+        source: Tensor,
+        options: SearchOptions,
+        control: Control | None,
+        prefix: Tensor | None,
+        phrases: Sequence[Progress] = (),
     ) -> list[list[Finished]]:
         size = max(1, BUDGET * (25 if source.is_cuda else 1) // (options.beam * source.size(1)))
         size = -(-len(source) // max(1, -(-len(source) // size))) or 1  # parts of equal size
-        found = []
+        found, pad = [], self.networks[0].backbone.specials.pad
         for start in range(0, len(source), size):
             part = slice(start, start + size)
             found += beam_search(
@@ -94,5 +108,6 @@ class Steering:
                 options,
                 control and control._replace(automata=control.automata[part]),
                 None if prefix is None else prefix[part],
+                PhraseSelector(options, phrases[part], pad) if phrases else None,
             )
         return found

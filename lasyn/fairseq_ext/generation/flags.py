@@ -22,7 +22,12 @@ ADDED = [each for each in fields(SearchOptions) if each.name not in {*STOCK, "no
 SUPPORTED = {
     *SHARED,
     *SAMPLING_FLAGS,
-    *("unnormalized", "prefix_size", "sampling", "score_reference", "print_alignment"),
+    "unnormalized",
+    "prefix_size",
+    "sampling",
+    "score_reference",
+    "print_alignment",
+    "constraints",
 }
 
 
@@ -74,6 +79,11 @@ def checked_flags(args: Any) -> dict[str, Any]:
             raise InputError(f"{flag_name(name)} does not work with --task lasyn; try {hint}")
         if name in SAMPLING_FLAGS and not flags["sampling"]:
             raise InputError(f"{flag_name(name)} needs --sampling")
+    if (
+        flags["diverse_beam_groups"] <= 0
+        and flags["diverse_beam_strength"] != defaults["diverse_beam_strength"]
+    ):
+        raise InputError("--diverse-beam-strength needs --diverse-beam-groups")
     if flags["print_alignment"] == "soft":
         raise InputError(
             "--print-alignment soft does not work with --task lasyn, which prints tags"

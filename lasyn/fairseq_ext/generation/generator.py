@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from fairseq.token_generation_constraints import unpack_constraints
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from lasyn.backbones.transformer import lasyn_network
 from lasyn.constraints.templates import parse_templates, read_templates
-from lasyn.errors import InputError, over_limit
+from lasyn.errors import InputError, flag_name, over_limit
+from lasyn.fairseq_ext.generation.editing import Editing
 from lasyn.fairseq_ext.generation.flags import SAMPLING_FLAGS, checked_flags, search_options
 from lasyn.fairseq_ext.models.plain import named_weights
 from lasyn.fairseq_ext.models.transformer import LasynModel
 from lasyn.fairseq_ext.training.gold import gold_tags
-from lasyn.search.options import Finished, Sampling
+from lasyn.search.options import CAREFUL_CONTROLS, Finished, Sampling
 from lasyn.search.rescoring import rescore
 from lasyn.search.sampling import sample as draw
 from lasyn.search.steering import Steering
@@ -42,14 +44,15 @@ class Generator:
         """`steered` is false for --eval-bleu, whose weights change between calls."""
         flags = checked_flags(args)
         cfg = self.cfg = task.cfg
-        self.models, self.pieces, self.stored_tags = models, task.subwords.pieces, task.data.tags
+        self.models, self.subwords, self.stored_tags = models, task.subwords, task.data.tags
         self.steered, self.score_reference = steered, flags["score_reference"]
         self.options = search_options(flags, cfg)
+        self.constraints = flags["constraints"] and str(flags["constraints"])
         self.sampling = None
         if flags["sampling"]:
             self.sampling = Sampling(*(flags[n] for n in SAMPLING_FLAGS))
-        self._check_combination()
-        self.steering = self._build()
+        self._check_combination(flags["prefix_size"] > 0)
+        self._read_weights()
         self.templates: list[str] | None = None
         if cfg.tag_templates:
             self.templates = list(read_templates(cfg.tag_templates, self.steering.tagset))
@@ -57,15 +60,22 @@ class Generator:
             counts = [len(parse_templates(t, self.steering.tagset)) for t in self.templates or []]
             args.nbest = (cfg.variants or 1) * max([1, *counts]) * self.options.nbest
 
-    def _check_combination(self) -> None:
-        cfg = self.cfg
+    def _check_combination(self, prefixed: bool) -> None:
+        cfg, careful = self.cfg, self.options.careful
         controls = {
+            **{flag_name(name): getattr(cfg, name) for name in CAREFUL_CONTROLS},
+            "--keep-meaning": careful,
             "--tag-pattern": cfg.tag_pattern is not None,
             "--forbid-tags": cfg.forbid_tags,
             "--variants": cfg.variants is not None,
         }
         modes = {
             "--sampling": self.sampling,
+            "--diverse-beam-groups": self.options.diverse_beam_groups > 0,
+            "--diversity-rate": self.options.diversity_rate > 0,
+            "--constraints": self.constraints,
+            "--prefix-size": prefixed and (careful or self.constraints),
+            "an ensemble": len(self.models) > 1 and careful,
             "--score-reference": self.score_reference,
             "--tag-templates": cfg.tag_templates,
             "--latent-score gold": self.options.latent_score == "gold" and not self.score_reference,
@@ -75,9 +85,12 @@ class Generator:
         if len(used) > 1:
             raise InputError(f"{used[0]} does not work with {used[1]}")
 
-    def _build(self) -> Steering:
+    def _read_weights(self) -> None:
         networks = [lasyn_network(named_weights(model), model.config) for model in self.models]
-        return Steering(networks, self.options)
+        self.steering, self.editing = Steering(networks, self.options), None
+        if self.options.careful:
+            languages = self.cfg.source_lang, self.cfg.target_lang
+            self.editing = Editing(networks[0], self.subwords, languages, self.options)
 
     @torch.no_grad()
     def generate(
@@ -90,10 +103,10 @@ class Generator:
     ) -> list[list[dict[str, Any]]]:
         source = sample["net_input"]["src_tokens"]
         if not self.steered:
-            self.steering = self._build()
-        # fairseq-interactive gives no ids, so the task sends line numbers as constraints.
-        ids = sample.get("id", torch.arange(len(source)) if constraints is None else constraints)
-        lines = ids.flatten().tolist()
+            self._read_weights()
+        # fairseq-interactive gives no ids, so the task sends line numbers after the constraints.
+        ids = torch.arange(len(source)) if constraints is None else constraints[:, -1]
+        lines = sample.get("id", ids).tolist()
         source, too_long = self._blank_too_long(source, sample, lines)
         if too_long.any() and sample.get("target") is not None:
             sample = {**sample, **_cut_targets(sample, too_long)}
@@ -105,12 +118,19 @@ class Generator:
         elif self.options.latent_score == "gold":
             rows = zip(self._gold(sample).tolist(), sample["target"].ne(PAD).sum(1), strict=True)
             results = self.steering.gold(source, [t[: n - 1] for t, n in rows], prefix_tokens)
+        elif self.constraints:
+            if constraints is None:
+                raise InputError("--constraints needs fairseq-interactive, with phrases after tabs")
+            phrases = [[each.tolist() for each in unpack_constraints(row)] for row in constraints]
+            results = self.steering.include(source, phrases, self.constraints == "ordered")
         elif self.templates is not None:
             if max(lines) >= len(self.templates):
                 count = len(self.templates)
                 raise InputError(f"{self.cfg.tag_templates} has {count} lines but the input more")
             templates = [parse_templates(self.templates[n], self.steering.tagset) for n in lines]
             results = self.steering.follow(source, templates, prefix_tokens)
+        elif self.editing:
+            results = self.editing.search(source, lines)
         else:
             results = self.steering.search(source, prefix_tokens)
         blanks = (source.ne(PAD).sum(1) == 1).tolist()
@@ -169,5 +189,5 @@ class Generator:
             "score": torch.tensor(found.score),
             "positional_scores": torch.tensor(found.step_scores),
             "attention": None,
-            "alignment": [(self.pieces[piece], names[tag]) for piece, tag in pairs],
+            "alignment": [(self.subwords.pieces[piece], names[tag]) for piece, tag in pairs],
         }

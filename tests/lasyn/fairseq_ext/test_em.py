@@ -212,6 +212,7 @@ def test_a_transformer_with_its_own_dictionaries_gains_tags(small, tmp_path):
     ("flags", "message"),
     [
         ("--em-steps 0", "--em-steps"),
+        ("--latent-classes 2001", "from 1 to 2,000"),
         ("--task translation", "needs --task lasyn"),
         ("--arch lasyn_tiny_baseline --tag-weight 1", "uses no tags"),
         ("--latent-classes 4 --tag-weight 0.5", "uses no tags"),

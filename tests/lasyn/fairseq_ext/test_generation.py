@@ -79,6 +79,30 @@ def test_fairseqs_diverse_beam_search_does_not_depend_on_batches(generate):
     assert parts == whole
 
 
+@pytest.mark.parametrize("strategy", ["--diverse-beam-groups 4", "--diversity-rate 0.5"])
+def test_diverse_searches_find_what_fairseqs_own_do_and_add_tags(generate, strategy):
+    flags = ["--beam", "4", "--nbest", "4", "--print-alignment", *strategy.split()]
+    ours = generate(*flags)
+    stock = generate(*flags, "--task", "translation", "--post-process", "sentencepiece")
+    assert [each[0] for each in texts(ours)] == [each[0] for each in texts(stock)]
+    assert scores(ours)[::4] == pytest.approx(scores(stock)[::4], abs=1e-4)
+    for lines, outputs in zip(ours.lines("A").values(), texts(ours), strict=True):
+        assert [len(tags(line)) for line in lines] == [len(text.split()) for text in outputs]
+        assert len(outputs) == 4
+
+
+def test_constraints_appear_with_their_tags(interactive):
+    typed = f"{SENTENCE}\tthere is\n{SENTENCE}\n{SENTENCE}\tbird\tcat\n"
+    flags = ["--constraints", "--print-alignment", "--buffer-size", "3", "--batch-size", "3"]
+    done = interactive(*flags, stdin=typed)
+    assert texts(done) == [
+        ["there is a black cat following a bird ."],
+        *texts(interactive(stdin=SENTENCE)),
+        ["a bird is followed by a black cat ."],
+    ]
+    assert tags(done.lines("A")[0][0])[:2] == ["EX", "VBZ"]
+
+
 def test_gold_tags_recover_the_reference(generate, corpus):
     done = generate("--latent-score", "gold", "--print-alignment")
     assert recovered(generate(), corpus) < 10 <= recovered(done, corpus)
@@ -114,7 +138,9 @@ def test_length_prefix_and_sampling_flags(generate):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--diverse-beam-groups 5",
+        "--diverse-beam-groups 4",
+        "--diverse-beam-strength 2",
+        "--diversity-rate 1 --tag-pattern _*",
         "--temperature 2",
         "--constraints",
         "--retain-dropout",
@@ -122,6 +148,9 @@ def test_length_prefix_and_sampling_flags(generate):
         "--sacrebleu",
         "--sampling --beam 1 --variants 2",
         "--variants 51",
+        "--formality informal",
+        "--require cat --sampling --beam 1",
+        "--prefix-size 1 --ban cat",
     ],
 )
 def test_flags_that_cannot_work_are_refused_by_name(generate, flags):
@@ -138,6 +167,32 @@ def test_controls_in_fairseq_generate(generate, corpus, tmp_path):
     (tmp_path / "short").write_text("DT NN\n")
     message = generate("--tag-templates", tmp_path / "short", check=False).refusal()
     assert "short has 1 lines but the test split has 12" in message
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--prefix", "there is"),
+        ("--require", "by", "--nbest", "2"),
+        ("--tag-pattern", "_* VBN IN _*", "--keep-meaning", "--beam", "5"),
+    ],
+)
+def test_careful_controls_give_what_lasyn_translate_gives(generate, corpus, model, flags):
+    done = generate(*flags, "--print-alignment")
+    expected = run("lasyn", "translate", model, "--input", corpus / "test.xx", *flags)
+    assert texts(done) == [line.split("\t") for line in expected.out.splitlines()]
+    assert [each[0] for each in texts(done)] != [each[0] for each in texts(generate())]
+    assert (done.out + done.err).count("could not meet") == expected.err.count("could not meet")
+    for lines, outputs in zip(done.lines("A").values(), texts(done), strict=True):
+        assert [len(tags(line)) for line in lines] == [len(text.split()) for text in outputs]
+
+
+def test_a_failed_control_gives_the_free_translation_and_a_warning(interactive, tmp_path):
+    (tmp_path / "terms.tsv").write_text("kato\t猫\n", "utf-8")
+    typed = f"\n{SENTENCE}\n"
+    done = interactive("--glossary", tmp_path / "terms.tsv", stdin=typed)
+    assert texts(done) == texts(interactive(stdin=typed))
+    assert "sentence 1: the model cannot write '猫'" in done.out + done.err
 
 
 def test_a_line_that_nothing_fits_is_reported(generate):

@@ -9,7 +9,6 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lasyn.backbones.caches import WIDEST_SHARED
 from lasyn.constraints.automaton import DEAD
 from lasyn.errors import InputError
 from lasyn.search.beam import beam_search
@@ -188,7 +187,7 @@ def test_pruning_loses_nothing_in_a_large_vocabulary(mode, scale):
 
 @pytest.mark.parametrize("mode", ["joint", "marginal", "gold"])
 @pytest.mark.parametrize("variant", ["tied", "paper"])
-@pytest.mark.parametrize("beam", [4, WIDEST_SHARED + 1])
+@pytest.mark.parametrize("beam", [4, 40])
 def test_rescoring_an_output_gives_its_search_score(mode, variant, beam):
     networks = [random_network(variant, 40, seed) for seed in (1, 2)]
     # Long enough to outgrow the first key-value cache.
@@ -208,7 +207,7 @@ def test_rescoring_an_output_gives_its_search_score(mode, variant, beam):
             assert (again.score, again.tags) == (pytest.approx(each.score, abs=1e-9), each.tags)
 
 
-@pytest.mark.parametrize("beam", [3, WIDEST_SHARED + 1])
+@pytest.mark.parametrize("beam", [3, 40])
 def test_sentences_that_leave_a_batch_early_do_not_change_the_others(beam):
     networks, options = [random_network(pieces=40)], Options(beam, 2, match_source_len=True)
     sources = [torch.tensor([*range(4 + n, 4 + 2 * n), EOS]) for n in (2, 9, 1, 5, 9, 2, 7)]
@@ -296,10 +295,11 @@ def test_prefixes_and_repeat_blocking():
 )
 def test_samples_follow_the_marginal(sampling, kept):
     torch.manual_seed(0)
-    networks, options = [random_network(pieces=8)], Options(4000, 4000, max_len_b=1)
+    networks, options = [random_network(pieces=8)], Options(1000, 1000, max_len_b=1)
     logits = dense_joint(networks, SOURCES[0], [])[0].logsumexp(0)[UNK:] / sampling.temperature
     top, pieces = logits.topk(kept)
-    counts = Counter(each.pieces[0] for each in sample(networks, SOURCES[:1], options, sampling)[0])
+    drawn = sample(networks, SOURCES[:1].expand(4, -1), options, sampling)
+    counts = Counter(each.pieces[0] for draws in drawn for each in draws)
     shares = [counts[piece + UNK] / 4000 for piece in pieces.tolist()]
     assert shares == pytest.approx(top.softmax(0).tolist(), abs=0.03)
 
