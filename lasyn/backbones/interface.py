@@ -33,9 +33,15 @@ class Stepper(Protocol):
 class Backbone(Protocol):
     """An encoder-decoder up to, but without, its output layer."""
 
-    specials: Specials
-    max_source: int  # positions, markers included
-    max_target: int
+    @property
+    def specials(self) -> Specials: ...
+
+    @property
+    def max_source(self) -> int:
+        """Positions, markers included."""
+
+    @property
+    def max_target(self) -> int: ...
 
     def encode(self, source: Tensor) -> Encoded:
         """`source` is (B, N), padded on either side."""

@@ -74,7 +74,7 @@ def describe(options: GraftOptions) -> BaseCard:
     settings = _generation_settings(folder, config, options)
     prefix, start = choose_languages(tokeniser, config, settings, options)
     banned = [words[0] for words in settings.get("bad_words_ids", []) if len(words) == 1]
-    eos = tokeniser.eos_token_id
+    eos = config.eos_token_id if tokeniser.eos_token_id is None else tokeniser.eos_token_id  # FSMT
     never = tuple(sorted({*banned, *settings.get("suppress_tokens", [])} - {eos}))
     specials = Specials(
         tokeniser.pad_token_id, eos, tokeniser.unk_token_id, start[-1], never, tuple(start[:-1])

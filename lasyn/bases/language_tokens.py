@@ -27,7 +27,8 @@ def choose_languages(
     _check_pair(tokeniser, config, options)
     prefix = settings.get("prefix", "") if options.task_prefix is None else options.task_prefix
     first = settings.get("decoder_start_token_id", getattr(config, "decoder_start_token_id", None))
-    codes = [token for token in tokeniser.get_vocab() if LANGUAGE_TOKEN.fullmatch(token)]
+    tokens = tokeniser.get_vocab() | getattr(tokeniser, "lang_token_to_id", {})  # M2M-100's
+    codes = list(filter(LANGUAGE_TOKEN.fullmatch, tokens))
     if config.model_type in ("m2m_100", "mbart"):
         source = _code(options.source_code or options.source_lang, codes, "source", options)
         target = _code(options.target_code or options.target_lang, codes, "target", options)

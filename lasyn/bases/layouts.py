@@ -74,6 +74,17 @@ class Layout:
             self.device,
         )
 
+    def output_layer(self, weight: Tensor, bias: Tensor | None, scale: float = 1.0) -> Linear:
+        """`scale` multiplies its input."""
+        factor: Tensor | float = scale
+        if self.precision == "int8":
+            # A few columns have tiny weights and huge inputs, which use up the input's 8 bits.
+            # Equal column sizes cut T5's error in this layer to a thirtieth.
+            sizes = torch.linalg.vector_norm(weight.float(), dim=0).clamp_min_(1e-6)
+            weight, factor = weight / sizes, sizes * scale
+        linear = make_linear(weight, bias, self.precision, self.device)
+        return lambda x: linear(x * factor)
+
     def layer_names(self, pattern: str, weight: str) -> list[str]:
         names = (pattern.format(index) for index in count())
         return list(takewhile(lambda name: self.find(f"{name}.{weight}") is not None, names))
@@ -100,8 +111,7 @@ class FairseqLayout(Layout):
         names = ("lm_head", "decoder.output_projection", "decoder.embed_tokens", "shared")
         weight = self.get(*(f"{name}.weight" for name in (*names, "encoder.embed_tokens")))
         bias = self.find("final_logits_bias")
-        bias = None if bias is None else bias.flatten()
-        return make_linear(weight, bias, self.precision, self.device)
+        return self.output_layer(weight, None if bias is None else bias.flatten())
 
     def _layer(self, name: str, decoder: bool) -> Layer:
         def attention(block: str, project: str, source: str = "") -> Attention:
@@ -162,9 +172,9 @@ class T5Layout(Layout):
 
     def output(self) -> Linear:
         weight = self.get("lm_head.weight", "shared.weight", "decoder.embed_tokens.weight")
-        linear = make_linear(weight, None, self.precision, self.device)
-        scale = weight.size(1) ** -0.5 if self.architecture.scale else 1
-        return lambda x: linear(x * scale)
+        return self.output_layer(
+            weight, None, weight.size(1) ** -0.5 if self.architecture.scale else 1
+        )
 
     def _layer(self, name: str, decoder: bool, width: int) -> Layer:
         def attention(index: int, block: str, project: str, source: str = "") -> Attention:

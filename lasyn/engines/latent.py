@@ -78,7 +78,7 @@ class LatentEngine:
         templates: list[Templates] | None,
         cache: EncoderCache | None,
     ) -> list[list[Reading]]:
-        steering, results = self._steering(options), {}
+        steering, results = self._steering(options), dict[int, list[Finished]]()
         for rows in by_length(dict(enumerate(map(len, sources))), BATCH_PIECES):
             source = padded([sources[row] for row in rows], self.model)
             if templates is None:
@@ -90,7 +90,7 @@ class LatentEngine:
         return [list(map(self._reading, results[row])) for row in range(len(sources))]
 
     def for_editing(self, sources: list[Source], readings: list[Reading]) -> list[Reading]:
-        results = {}
+        results: dict[int, Reading] = {}
         for rows in by_length(dict(enumerate(map(len, sources))), BATCH_PIECES):
             source = padded([sources[row] for row in rows], self.model)
             pieces = [readings[row].pieces for row in rows]

@@ -1,8 +1,6 @@
 """T5 as transformers runs it: the reference and the baselines of the other scripts here."""
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -24,7 +22,7 @@ class Transformers:
         self.prefix = self.settings.pop("prefix")
 
     def use_onednn(self) -> "Transformers":
-        """Take the same fp32 products by oneDNN, which halves a long run on AMD's cores."""
+        """Take the same fp32 products by oneDNN, which shortens a long run."""
         multiply = torch.ops.mkldnn._linear_pointwise
         for layer in self.model.modules():
             if isinstance(layer, torch.nn.Linear):
@@ -35,25 +33,16 @@ class Transformers:
         return self
 
     @torch.inference_mode()
-    def translate(
-        self, lines: Sequence[str], cache: Path | None = None, **settings: Any
-    ) -> list[str]:
-        """The best output of each line. `cache` keeps finished lines, so a stopped run goes on."""
-        done = (
-            dict(map(json.loads, cache.open(encoding="utf-8"))) if cache and cache.exists() else {}
-        )
-        todo = sorted(set(lines) - set(done), key=lambda line: (len(line), line))
-        for start in range(0, len(todo), BATCH):
-            batch = todo[start : start + BATCH]
-            inputs = self.tokenizer(
-                [self.prefix + s for s in batch], return_tensors="pt", padding=True
-            )
+    def translate(self, lines: Sequence[str], **settings: Any) -> list[str]:
+        """The outputs of each line in turn. Lines of like length share a batch."""
+        done: dict[int, list[str]] = {}
+        order = sorted(range(len(lines)), key=lambda at: len(lines[at]))
+        each = settings.get("num_return_sequences", 1)
+        for start in range(0, len(order), BATCH):
+            batch = order[start : start + BATCH]
+            prompts = [self.prefix + lines[at] for at in batch]
+            inputs = self.tokenizer(prompts, return_tensors="pt", padding=True)
             ids = self.model.generate(**inputs, **self.settings | settings)
-            pairs = list(
-                zip(batch, self.tokenizer.batch_decode(ids, skip_special_tokens=True), strict=True)
-            )
-            done.update(pairs)
-            if cache:
-                with cache.open("a", encoding="utf-8") as file:
-                    file.writelines(json.dumps(pair) + "\n" for pair in pairs)
-        return [done[line] for line in lines]
+            texts = self.tokenizer.batch_decode(ids, skip_special_tokens=True)
+            done |= {at: texts[n * each : (n + 1) * each] for n, at in enumerate(batch)}
+        return [text for at in range(len(lines)) for text in done[at]]

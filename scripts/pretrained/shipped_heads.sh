@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fits a shipped head: shipped_heads.sh DATA LANGUAGE TAGGER OUT, with DATA from data-prep/general.sh.
+# Fits a shipped head: shipped_heads.sh DATA LANGUAGE TAGGER OUT. DATA: docs/pretrained-results.md.
 set -euo pipefail
 data=$1/en-$2 language=$2 tagger=$3 out=$4
 case $language in de) news=8000 ;; *) news=4000 ;; esac
@@ -13,4 +13,4 @@ for side in en "$language"; do
     } >"$work/train.$side"
 done
 lasyn graft google-t5/t5-small --train "$work/train" --source-lang en --target-lang "$language" \
-    --tagger "$tagger" --precision bf16 --epochs 5 --out "$out"
+    --tagger "$tagger" --epochs 5 --out "$out"
