@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from lasyn.errors import InputError
 
-# These exist only while a folder is written, or after the writer was killed.
+# These files exist only while a folder is written, or after the writer was killed.
 LOCK, SCRATCH, JOURNAL = ".lasyn-lock", ".lasyn-partial", ".lasyn-journal"
 
 
@@ -26,8 +26,8 @@ class Manifest:
 
     name: str
     command: str  # such as "lasyn export"
-    keys: tuple[str, ...]  # beside "version"; they tell it from other programs' files of that name
-    files: Callable[[dict[str, Any]], Iterable[str]]  # from its fields, the files that go with it
+    keys: tuple[str, ...]  # fields that tell it from another program's file of the same name
+    files: Callable[[dict[str, Any]], Iterable[str]]  # maps its fields to the folder's other files
 
     def listed(self, folder: Path) -> set[str]:
         """Its own name and its files' names, or nothing if `folder` has no such manifest."""

@@ -1,7 +1,7 @@
 """Measure `lasyn serve` under several clients and over many requests, and write the docs' table."""
 
+import os
 import re
-import statistics
 import subprocess
 import sys
 import time
@@ -14,20 +14,21 @@ from itertools import islice
 from pathlib import Path
 
 import httpx
+import numpy as np
 import tyro
 from tyro.conf import Positional
 
 from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
 
-Row = dict[str, object]
+Row = tuple[str, str]  # a measure and its result
 
 
 @dataclass
 class Benchmark:
+    model: Positional[str]
     sentences: Positional[Path]
     """Short sentences in the model's source language, one a line."""
-    model: str = "t5-small-en-de"
     clients: int = 8
     round_size: int = 32
     """Requests in a round. Each round has new sentences."""
@@ -41,41 +42,35 @@ class Benchmark:
         with _server(self.model) as (pid, client):
             ask = partial(_ask, client)
             ask(list(islice(lines, self.clients)), self.clients)  # warms up
-            rows = [*self._throughput(ask, lines), self._memory(ask, lines, pid)]
-        print(table := markdown_table(rows))
+            rows = [*self._throughput(ask, lines, pid), self._memory(ask, lines, pid)]
+        print(table := markdown_table({f"`{self.model}`": k, "result": v} for k, v in rows))
         if self.page:
-            replace_table(self.page, "server", table)
+            replace_table(self.page, self.model, table)
 
-    def _throughput(self, ask: partial[list[str]], lines: Iterator[str]) -> Iterator[Row]:
-        times, same = [], 0
-        for _ in range(self.rounds):
-            texts = list(islice(lines, self.round_size))
-            start = time.perf_counter()
-            together = ask(texts, self.clients)
-            middle = time.perf_counter()
-            alone = ask(texts, 1)
-            times.append((middle - start, time.perf_counter() - middle))
-            same += sum(one == other for one, other in zip(together, alone, strict=True))
-        ratios = [one / many for many, one in times]
-        many, one = (self.round_size / statistics.median(each) for each in zip(*times, strict=True))
-        spread = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-        total = self.rounds * self.round_size
-        yield {"measure": "the same translation as for one client", "result": f"{same} of {total}"}
-        yield {
-            "measure": f"requests a second: {self.clients} clients / one",
-            "result": f"{many:.1f} / {one:.1f}",
-        }
-        yield {"measure": "their ratio: median (range)", "result": spread}
+    def _throughput(self, ask: partial[list[str]], lines: Iterator[str], pid: int) -> Iterator[Row]:
+        seconds, same = np.zeros((self.rounds, 2, 2)), 0  # (round, many or one, wall or CPU)
+        for row in seconds:
+            texts, answers = list(islice(lines, self.round_size)), []
+            for spent, clients in zip(row, (self.clients, 1), strict=True):
+                spent -= _clocks(pid)
+                answers.append(ask(texts, clients))
+                spent += _clocks(pid)
+            same += sum(one == other for one, other in zip(*answers, strict=True))
+        yield "the same translation as for one client", f"{same} of {self.rounds * self.round_size}"
+        many, one = self.round_size / np.median(seconds[:, :, 1], 0)
+        yield f"requests a CPU second: {self.clients} clients / one", f"{many:.1f} / {one:.1f}"
+        ratios = (seconds[:, 1] / seconds[:, 0]).T
+        for clock, each in zip(("wall clock", "CPU time"), ratios, strict=True):
+            spread = f"{np.median(each):.2f} ({each.min():.2f} to {each.max():.2f})"
+            yield f"ratio of throughputs, by {clock}", spread
 
     def _memory(self, ask: partial[list[str]], lines: Iterator[str], pid: int) -> Row:
         step, sizes = self.requests // 5, [_resident(pid)]
         for _ in range(5):
             ask([next(lines) for _ in range(step)], self.clients)
             sizes.append(_resident(pid))
-        return {
-            "measure": f"resident MB, then after every {step} of {5 * step:,} more requests",
-            "result": ", ".join(map(str, sizes)),
-        }
+        measure = f"resident MB, then after every {step} of {5 * step:,} more requests"
+        return measure, ", ".join(map(str, sizes))
 
 
 @contextmanager
@@ -100,6 +95,12 @@ def _ask(client: httpx.Client, texts: list[str], clients: int) -> list[str]:
 
     with ThreadPoolExecutor(clients) as pool:
         return list(pool.map(one, texts))
+
+
+def _clocks(pid: int) -> tuple[float, float]:
+    """Seconds on the wall clock, and of the server's CPU time."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return time.perf_counter(), (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def _resident(pid: int) -> int:

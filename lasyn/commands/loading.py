@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def open_model(model: str, **settings: Any) -> "Translator":
-    # Collecting garbage among torch's modules, at import and at exit, costs a second.
+    # The garbage collector would spend a second on torch's modules, at import and at exit.
     gc.disable()
     try:
         from lasyn.translator import load
@@ -31,7 +31,7 @@ class ModelFlags:
     device: str = "cpu"
     """cpu, or a GPU such as cuda."""
     precision: Literal["fp32", "int8", "bf16", "fp16"] = "fp32"
-    """The others are faster and less exact: int8 on a CPU, bf16 and fp16 on a GPU."""
+    """Of a grafted base. int8 on a CPU, and bf16 or fp16 on a GPU, are faster and less exact."""
     base: str | None = None
     """Where a grafted model's base now lies."""
     language_file: Path | None = None

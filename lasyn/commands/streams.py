@@ -1,4 +1,4 @@
-"""Input that may come slowly, and only once."""
+"""Reading from pipes, whose lines come slowly and can be read only once."""
 
 import os
 import stat
@@ -20,7 +20,8 @@ class Arrivals:
         Thread(target=self._read, args=(lines,), daemon=True).start()
 
     def _read(self, lines: Iterable[str]) -> None:
-        # Python aborts if it closes standard input at exit while we wait on it. This keeps it open.
+        # Python aborts if it closes standard input at exit while this thread is reading it.
+        # Holding a reference keeps it from being closed.
         _held = sys.stdin
         try:
             for line in lines:

@@ -25,9 +25,11 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("lasyn")
 
-BUFFER_LINES = 2000  # sorted by length together; twice as many are held in memory
+BUFFER_LINES = 2000  # translated together, in batches of like length
 PAUSE = 0.003  # seconds of silence after which a pipe's lines so far are answered
-FIRST_PAUSE = 0.5  # with templates, so that a wrong number of lines is refused before any output
+# With templates the first wait is longer: if the input ends in that time, a wrong number of lines
+# is refused before any output.
+FIRST_PAUSE = 0.5
 
 
 def _flag_type(kind: Any) -> Any:
@@ -73,9 +75,10 @@ class Translate(ModelFlags, SearchFlags):
     """Exit with status 1 if a control failed on any line."""
 
     def run(self) -> None:
+        SearchOptions.from_keywords(self._options)  # refuses a bad flag before torch is imported
         if self.html:
             self._check_page(self.html)
-        # In a field that passes through, half of a character is written as the escape it was.
+        # A JSON field may hold an unpaired \u escape, which UTF-8 cannot encode. It stays so.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
         lines = (line.removesuffix("\n") for line in raw_lines(self.input))
         arrivals = Arrivals(lines, BUFFER_LINES)
@@ -102,6 +105,10 @@ class Translate(ModelFlags, SearchFlags):
     def _name(self) -> str:
         return "standard input" if self.input == "-" else self.input
 
+    @property
+    def _options(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in public_options()}
+
     def _check_page(self, page: Path) -> None:
         if not page.parent.is_dir():
             raise InputError(f"--html {page}: no such folder")
@@ -115,18 +122,17 @@ class Translate(ModelFlags, SearchFlags):
     def _results(
         self, translator: "Translator", arrivals: Arrivals
     ) -> Iterator[list[tuple[Row, Translation]]]:
-        options = {each.name: getattr(self, each.name) for each in public_options()}
-        settings = options | {"posteriors": self.html is not None}
+        settings = self._options | {"posteriors": self.html is not None}
         # Bad settings are refused before any input is waited for.
         translator.translate([], tag_templates=[] if self.tag_templates else None, **settings)
-        refused = "failed" if SearchOptions.from_keywords(options).careful else None
+        unread = "failed" if SearchOptions.from_keywords(self._options).careful else None
         for rows, templates in self._batches(translator, arrivals):
             if self.jsonl:
                 settings["requests"] = [row.request for row in rows]
             texts = [row.text for row in rows]
             results = translator.translate(texts, tag_templates=templates, **settings)
             yield [
-                (row, Translation("", [], row.error, refused) if row.error else result)
+                (row, Translation("", [], row.error, unread) if row.error else result)
                 for row, result in zip(rows, results, strict=True)
             ]
 

@@ -90,7 +90,8 @@ def align(text: str, words: Sequence[Word], spans: Sequence[tuple[int, int]]) ->
     ends = [word.end for word in words]
     tags, previous = [], -1
     for begin, end in spans:
-        # A span starts with the blanks before its word, and with any words that normalise away.
+        # A piece's span includes the spaces before it, and any word that normalisation removed.
+        # Skip those, to find the word that the piece belongs to.
         begin = max(begin, text.rfind(" ", begin, end))
         while begin < len(text) and text[begin] in " ▁":
             begin += 1

@@ -30,7 +30,7 @@ class SplitWriter:
         self.tag_ids = {tag: index for index, tag in enumerate(data.tags)}
         self.piece_counts: Counter[int] = Counter()
         self.tag_counts: Counter[tuple[int, int]] = Counter()
-        # Models may have been trained on such a folder, so its tags and counts must not change.
+        # Models may have been trained on the earlier folder, so its tags and counts stay fixed.
         self.fixed = bool(earlier and "train" in earlier.splits)
         self.commonest_tag = 0
         if earlier and self.fixed and earlier.tags:

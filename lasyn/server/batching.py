@@ -15,8 +15,8 @@ from lasyn.server.limits import Refusal
 from lasyn.translator import Translator
 
 BATCH_CHARACTERS = 5000  # a larger batch is hardly faster, and its first client waits longer
-# Seconds. Clients that were just answered are about to ask again; without this wait they would
-# split into two groups that take turns.
+# Seconds to wait after a batch, so that its clients' next requests can join the next one.
+# Otherwise the clients would split into two half-size batches that take turns.
 LINGER = 0.01
 
 

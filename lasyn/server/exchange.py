@@ -17,7 +17,7 @@ from lasyn.server.texts import Markup, PlainText
 
 
 class Exchange:
-    """One `TranslateRequest`. What is wrong with it on its face is refused before it waits."""
+    """One `TranslateRequest`. Its sizes and options are checked before it joins the queue."""
 
     def __init__(self, asked: Any, models: Sequence[Served], limits: Limits) -> None:
         self._asked = asked

@@ -29,7 +29,7 @@ class Markup(HTMLParser):
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._spans: list[list[int]] = []  # where each of the lines starts and ends in the text
         self._open = False  # whether the last span's end is still to be found
-        self._skipped: list[str] = []  # the outermost untranslated element, and its like within it
+        self._skipped: list[str] = []  # the open untranslated element, once for each nesting
         self.feed(text)
         self.close()
 

@@ -71,8 +71,9 @@ def _is_exported(path: Path) -> bool:
         return False
     if MARK in state:
         return True
-    # Release 0.1 left no mark. Its exports lack the optimiser's state, but so does a run under
-    # --no-save-optimizer-state. There, tied embeddings tell: averaging gave each its own copy.
+    # Release 0.1 did not mark its exports. They lack the optimiser's state, but so do checkpoints
+    # saved under --no-save-optimizer-state. Tied embeddings tell the two apart: they share memory
+    # in a checkpoint, and are separate copies in an export.
     if "last_optimizer_state" in state or not isinstance(state.get("cfg"), dict):
         return False
     weights = [w.data_ptr() for w in state["model"].values() if isinstance(w, Tensor)]

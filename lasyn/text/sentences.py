@@ -41,7 +41,10 @@ def split_sentences(line: str, language: str | None) -> list[str]:
 
 @lru_cache(1 << 14)
 def _ends_sentence(word: str, initial: str, uncased: bool, languages: tuple[str, ...]) -> bool:
-    """Ask about one gap at a time: on whole lines the library is quadratic in a word's length."""
+    """Whether a sentence ends between `word` and a word that starts with `initial`.
+
+    The splitter gets only these two, because its time is quadratic in the length of a word.
+    """
     # The rules need capitals, so lowercased text is tried with them put back.
     gaps = [f"{word} {initial}"]
     if uncased:

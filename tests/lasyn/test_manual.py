@@ -38,6 +38,7 @@ def test_python_examples(tmp_path):
 def test_the_demo_learns_and_steers(tmp_path):
     printed = shell("lasyn demo", tmp_path)
     assert float(re.search(r"^BLEU +([\d.]+)", printed, re.MULTILINE)[1]) > 90
+    assert "update 25: loss" in printed
     assert "a bird is followed by a black cat ." in printed
     assert "there is a black cat following a bird ." in printed
     assert (tmp_path / "lasyn-demo/page.html").exists()

@@ -7,11 +7,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 from fairseq.models import ARCH_MODEL_REGISTRY
 
 import lasyn
-from lasyn.commands import evaluate, models, translate
+from lasyn.cli import Command
 from lasyn.fairseq_ext import task
 from lasyn.fairseq_ext.generation.flags import SearchFlags
 from lasyn.fairseq_ext.models.transformer import LasynModel
@@ -19,14 +20,12 @@ from lasyn.fairseq_ext.training import criterion, optimizers
 from lasyn.search.options import public_options
 
 HERE = Path(__file__).parent
-COMMANDS = (models.Prepare, models.Export, models.Tags, models.Demo)
-COMMANDS += (translate.Translate, evaluate.Evaluate)
 PLUGIN = (SearchFlags, task.LasynConfig, criterion.EmConfig, optimizers.MuonConfig)
 
 
 def surface():
     callables = {name: getattr(lasyn, name) for name in lasyn.__all__}
-    for name in ("translate", "score", "tags"):
+    for name in ("translate", "score", "tags", "controls"):
         callables[f"Translator.{name}"] = getattr(lasyn.Translator, name)
     for name, item in callables.items():
         yield f"python {name}"
@@ -36,7 +35,7 @@ def surface():
                 if each.kind != each.VAR_KEYWORD:
                     yield f"python {name} {each.name}{position}"
     yield from (f"python Translator.translate {each.name}" for each in public_options())
-    for command in COMMANDS:
+    for command in get_args(Command):
         for field in dataclasses.fields(command):
             dashes = "" if "Positional" in str(field.type) else "--"
             yield f"lasyn {command.__name__.lower()} {dashes}{field.name.replace('_', '-')}"
@@ -59,6 +58,12 @@ def test_the_reference_names_every_flag():
     page = (HERE.parents[1] / "docs/reference.md").read_text("utf-8")
     flags = {line.split()[-1] for line in surface() if "--" in line}
     assert {flag for flag in flags if f"`{flag}" not in page} == set()
+
+
+def test_the_reference_names_every_command_and_python_name():
+    page = (HERE.parents[1] / "docs/reference.md").read_text("utf-8")
+    names = [f"lasyn {each.__name__.lower()}" for each in get_args(Command)] + lasyn.__all__
+    assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
 
 
 def test_help_imports_nothing_slow():

@@ -37,7 +37,7 @@ class Latent(nn.Module):
         super().__init__()
         tags, dim = len(config.tags), config.dim
         self.prior = nn.Linear(dim, tags)
-        # The table ties tags to words from the start; without one, the vectors must differ.
+        # Without the lexical table, only random tag vectors make the tags differ at the start.
         spread = 0.0 if config.variant == "tied" else dim**-0.5
         self.tag_vectors = nn.Parameter(torch.randn(tags, dim) * spread)
         if config.variant == "tied":

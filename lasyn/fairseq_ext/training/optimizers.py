@@ -117,7 +117,8 @@ class Muon(torch.optim.Optimizer):
                 (self._muon if shape else self._adam)(params, group)
 
     def _orthogonalises(self, p: Tensor) -> bool:
-        # A resumed parameter keeps its method: release 0.1 chose by shape. Only Adam counts steps.
+        # Release 0.1 chose Muon's parameters by shape, so a resumed one keeps the method that it
+        # had. Its state tells which: only Adam's has a step count.
         return "step" not in self.state[p] if self.state[p] else is_hidden_matrix(p)
 
     def _slots(self, params: list[Tensor], name: str) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""fairseq carries on from a checkpoint whatever flags it is given. We refuse changed ones."""
+"""Refusing to resume with changed flags, which fairseq would accept in silence."""
 
 import json
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""Which pieces each tag is used for, tallied in training. It is how one reads induced classes."""
+"""Which pieces each tag is used for in training. `lasyn tags` prints them."""
 
 from collections.abc import Sequence
 from typing import Any
