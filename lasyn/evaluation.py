@@ -72,13 +72,14 @@ def evaluate(
     if num_refs is not None and num_refs < 1:
         raise InputError("--num-refs must be at least 1")
     records = read_records(hypotheses, several)
-    outputs = [each.texts for each in records]
-    paths = [reference] if reference and isinstance(reference, Path | str) else reference or []
+    paths = list(
+        filter(None, [reference] if isinstance(reference, Path | str) else reference or [])
+    )
     tables = [read_references(path, num_refs) for path in paths]
     others = [group[0] for group in read_outputs(baseline, several)] if baseline else []
     templates = list(read_lines(tag_templates, keep_tabs=True)) if tag_templates else []
     files = (
-        (hypotheses, map(any, outputs)),
+        (hypotheses, (any(each.texts) for each in records)),
         *((path, map(any, table)) for path, table in zip(paths, tables, strict=True)),
         *zip((formal_reference, informal_reference), levels.values(), strict=False),
         (baseline, others),
@@ -87,8 +88,9 @@ def evaluate(
     size = common_length(*(Length.of(path, lines) for path, lines in files if path))
     if not size:
         raise InputError(f"{hypotheses}: no sentence to score")
-    for lines in (records, outputs, others, templates, *levels.values()):
-        del lines[size:]
+    records, others, templates = records[:size], others[:size], templates[:size]
+    levels = {name: lines[:size] for name, lines in levels.items()}
+    outputs = [each.texts for each in records]
     if formality and not tables:
         tables = [[[unmarked(line)] for line in levels[formality]]]
     references = [[line for table in tables for line in table[n]] for n in range(size)]
@@ -102,29 +104,11 @@ def evaluate(
         report |= _formality(best, levels, formality)
         if others:
             report |= {f"baseline {k}": v for k, v in _formality(others, levels, formality).items()}
-    if any(len(group) > 1 for group in outputs):
-        report["outputs a sentence"] = sum(map(len, outputs)) / len(outputs)
-        if tables:
-            report["mean BLEU"] = text.mean_bleu(outputs, references, lowercase, tokenizer)
-        report["pairwise BLEU"] = text.pairwise_bleu(outputs, lowercase, tokenizer)
-    cased = [[line.lower() for line in group] for group in outputs] if lowercase else outputs
-    report |= {f"distinct-{n}": text.distinct(cased, n, tokenizer) for n in (1, 2)}
+    report |= _diversity(outputs, references if tables else None, lowercase, tokenizer)
     if tagger:
         spacy = Tagger(tagger, tagset)
-        found, known = _tag(outputs, spacy)
         target_lang = target_lang or spacy.language
-        report["distinct tag sequences"] = sum(len(set(group)) for group in found) / len(found)
-        if tag_pattern:
-            automaton = compile_pattern(tag_pattern, known)
-            # A line without a translation counts as a miss.
-            obeys = [bool(tags) and automaton.accepts(tags) for group in found for tags in group]
-            report["pattern obeyed"] = sum(obeys) / len(obeys)
-        if tag_templates:
-            given = read_templates(tag_templates, known, templates)
-            wanted = [parse_templates(line, known) for line in given]
-            if not any(wanted):
-                raise InputError(f"{tag_templates}: holds no template")
-            report["template tags followed"] = _followed(wanted, found)
+        report |= _tag_figures(outputs, spacy, tag_pattern, tag_templates, templates)
 
     asked = {"tense": tense, "voice": voice, "require": require, "ban": ban, "prefix": prefix}
     answers = [_answer(each, asked | {"inflect": inflect}) for each in records]
@@ -213,6 +197,42 @@ def _quality(
     if others:
         difference = text.bleu_difference([best], [others], *settings)
         report["BLEU difference, 95%"] = f"{difference:+.2f}"
+    return report
+
+
+def _diversity(
+    outputs: Outputs, references: Outputs | None, lowercase: bool, tokenizer: str
+) -> Report:
+    report: Report = {}
+    if any(len(group) > 1 for group in outputs):
+        report["outputs a sentence"] = sum(map(len, outputs)) / len(outputs)
+        if references:
+            report["mean BLEU"] = text.mean_bleu(outputs, references, lowercase, tokenizer)
+        report["pairwise BLEU"] = text.pairwise_bleu(outputs, lowercase, tokenizer)
+    cased = [[line.lower() for line in group] for group in outputs] if lowercase else outputs
+    return report | {f"distinct-{n}": text.distinct(cased, n, tokenizer) for n in (1, 2)}
+
+
+def _tag_figures(
+    outputs: Outputs,
+    tagger: Tagger,
+    pattern: str | None,
+    template_file: Path | str | None,
+    templates: list[str],
+) -> Report:
+    found, known = _tag(outputs, tagger)
+    report: Report = {"distinct tag sequences": sum(len(set(each)) for each in found) / len(found)}
+    if pattern:
+        automaton = compile_pattern(pattern, known)
+        # A line without a translation counts as a miss.
+        obeys = [bool(tags) and automaton.accepts(tags) for group in found for tags in group]
+        report["pattern obeyed"] = sum(obeys) / len(obeys)
+    if template_file:
+        given = read_templates(template_file, known, templates)
+        wanted = [parse_templates(line, known) for line in given]
+        if not any(wanted):
+            raise InputError(f"{template_file}: holds no template")
+        report["template tags followed"] = _followed(wanted, found)
     return report
 
 

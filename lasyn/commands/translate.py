@@ -122,7 +122,7 @@ class Translate(ModelFlags, SearchFlags):
     def _results(
         self, translator: "Translator", arrivals: Arrivals
     ) -> Iterator[list[tuple[Row, Translation]]]:
-        settings = self._options | {"posteriors": self.html is not None}
+        settings: dict[str, Any] = self._options | {"posteriors": self.html is not None}
         # Bad settings are refused before any input is waited for.
         translator.translate([], tag_templates=[] if self.tag_templates else None, **settings)
         unread = "failed" if SearchOptions.from_keywords(self._options).careful else None

@@ -110,7 +110,8 @@ def _answer(batch: list[Job]) -> None:
 def _translate(batch: list[Job]) -> list[Translation]:
     first = batch[0]
     lines = [line for job in batch for line in job.lines]
-    settings = first.options | {"requests": [each for job in batch for each in job.requests]}
+    settings = dict(first.options)
+    settings["requests"] = [each for job in batch for each in job.requests]
     if first.templates is not None:
         settings["tag_templates"] = [each for job in batch for each in job.templates or ()]
     if not (terms := settings.pop("glossary", None)):

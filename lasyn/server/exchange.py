@@ -86,7 +86,7 @@ def _line(result: Translation) -> Line:
         each["changed"] = changed(each["words"], (result.free or result.hypotheses[0]).words)
     if free := record.get("free"):
         free["changed"] = changed(free["words"], result.hypotheses[0].words)
-    return Line(**record | {"warnings": result.warnings or None})
+    return Line.model_validate(record | {"warnings": result.warnings or None})
 
 
 def _first_error(results: list[Translation], strict: bool) -> str | None:

@@ -34,7 +34,8 @@ class Markup(HTMLParser):
         self.close()
 
     def join(self, translations: Iterable[str]) -> str:
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for (start, end), translation in zip(self._spans, translations, strict=True):
             parts += (
                 self._text[done:start],
