@@ -110,7 +110,7 @@ class Run:
         if not path.exists():
             lasyn.export([self.train()], self.folder / "model")
             self._link_data()
-            _, steered = Steering(self.folder, self.tagger).templates()
+            _, steered = Steering(self.folder, tagger=self.tagger).templates()
             path.write_text(str(steered["gold tags followed"]), "utf-8")
         return float(path.read_text("utf-8"))
 

@@ -1,21 +1,27 @@
 """Measure the three controls on a Multi30k split, and write the tables and plot of the docs."""
 
 import json
-import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
+import torch
 import tyro
-from matplotlib.figure import Figure
+from steering_tradeoff import Counts, count, overlap_gap, plot, quality_and_overlap
 from tyro.conf import Positional
 
 import lasyn
+from lasyn.backbones.batches import by_length, padded
 from lasyn.data.tagging import Tagger
-from lasyn.search.options import SearchOptions
+from lasyn.search.options import Finished, Sampling, SearchOptions
+from lasyn.search.sampling import sample
+from lasyn.search.steering import Steering as Search
 from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
+from transmetrics.text import distinct
 
 DOCS = Path(__file__).parents[1] / "docs"
 # what is asked for -> (pattern, forbidden tags)
@@ -32,22 +38,18 @@ PATTERNS = {
     "opens with a preposition": ("IN _*", ""),
     "past tense": ("_* VBD _*", ""),
 }
-# method -> fairseq-generate's flags, once for each setting
-RIVALS = {
-    "n-best list": ["--task lasyn"],
-    "sampling": [f"--task lasyn --sampling --temperature {t}" for t in (0.4, 0.5, 0.6, 0.7)],
-    "diverse beam search": [
-        f"--task translation --diverse-beam-groups 5 --diverse-beam-strength {s}"
-        for s in (0.1, 0.3, 0.6)
-    ],
-}
+OUTPUTS = 5
+TEMPERATURES, STRENGTHS = (0.5, 0.58, 0.66), (0.07, 0.11, 0.15)
 Row = dict[str, Any]
+Outputs = list[list[str]]  # for each sentence
 
 
 @dataclass
 class Steering:
     work: Positional[Path]
-    """A recipe's folder, with data, model and model.pt. Outputs go to its subfolder steering."""
+    """A recipe's folder, with data and model. Outputs go to its subfolder steering."""
+    model: str | None = None
+    """Another model than the folder's own, such as multi30k-de-en."""
     tagger: str = "en_core_web_sm"
     split: str = "test"
     """Only the test split's figures are written to the docs."""
@@ -56,7 +58,9 @@ class Steering:
     def __post_init__(self) -> None:
         self.out, self.raw = self.work / "steering" / self.split, self.work / "data/raw"
         self.out.mkdir(parents=True, exist_ok=True)
-        self.translator = lasyn.load(self.work / "model")
+        self.translator = lasyn.load(self.model or self.work / "model")
+        self.steerable = self.translator._engine.editor.model
+        self.sources = list(read_lines(self.raw / f"{self.split}.de"))
 
     def run(self) -> None:
         for part in self.parts:
@@ -101,38 +105,64 @@ class Steering:
             }
 
     def variants(self) -> Iterable[Row]:
-        paths = {
-            ("variants", str(d)): self.translate(f"variants{d}", variants=5, diversity=d)
-            for d in (0.1, SearchOptions.diversity)
-        }
-        for method, settings in RIVALS.items():
-            for flags in settings:
-                setting = flags.split()[-1] if len(settings) > 1 else ""
-                paths[method, setting] = self.generate(method + setting, flags, 5)
-        paths["variants", "10 outputs"] = self.translate("variants10", variants=10)
-        paths["n-best list", "10 outputs"] = self.generate("n-best 10", "--task lasyn", 10)
-        columns = ("BLEU", "mean BLEU", "pairwise BLEU", "distinct tag sequences", "distinct-1")
-        for (method, setting), path in paths.items():
-            report = self.evaluate(path)
-            yield {"method": method, "setting": setting, **{name: report[name] for name in columns}}
+        references = list(read_lines(self.raw / f"{self.split}.en"))
+        tag, counts, rows = Tagger(self.tagger), dict[str, list[Counts]](), []
+        for method, setting, search in self._methods():
+            outputs = self._decode(search)
+            (self.out / f"{method}{setting}.json").write_text(json.dumps(outputs), "utf-8")
+            counts.setdefault(method, []).append(count(outputs, references))
+            quality, overlap = quality_and_overlap(counts[method][-1].sum(0))
+            texts = list(dict.fromkeys(text for group in outputs for text in group))
+            tagged = (tuple(word.tag for word in words) for words in tag(texts))
+            tags = dict(zip(texts, tagged, strict=True))
+            rows.append(
+                {
+                    "method": method,
+                    "setting": str(setting),
+                    "mean BLEU": quality,
+                    "pairwise BLEU": overlap,
+                    "texts": mean(float(len(set(group))) for group in outputs),
+                    "tag sequences": mean(float(len({*map(tags.get, each)})) for each in outputs),
+                    "distinct-1": distinct(outputs, 1),
+                }
+            )
+        for rival in ("sampling", "diverse beam search"):
+            first = next(row for row in rows if row["method"] == rival)
+            first["variants' overlap at equal BLEU"] = overlap_gap(
+                *counts["variants"], counts[rival]
+            )
+        return rows
+
+    def _methods(self) -> Iterable[tuple[str, object, Callable]]:
+        """The searches that fairseq-generate runs under --task lasyn for the same flags."""
+        networks = [self.translator._network]
+        options = partial(SearchOptions, beam=OUTPUTS, nbest=OUTPUTS)
+        ours, spell = SearchOptions(variants=OUTPUTS), self.steerable.vocabulary.decode
+        yield "variants", ours.diversity, Search(networks, ours, spell).search
+        yield "n-best list", "", Search(networks, options()).search
+        for temperature in TEMPERATURES:
+            torch.manual_seed(1)
+            draw = partial(sample, networks, options=options(), sampling=Sampling(temperature))
+            yield "sampling", temperature, draw
+        for strength in STRENGTHS:
+            groups = options(diverse_beam_groups=OUTPUTS, diverse_beam_strength=strength)
+            yield "diverse beam search", strength, Search(networks, groups).search
+
+    @torch.inference_mode()
+    def _decode(self, search: Callable[[torch.Tensor], list[list[Finished]]]) -> Outputs:
+        model = self.steerable
+        ids, found = [model.vocabulary.encode_source(text) for text in self.sources], {}
+        for rows in by_length(dict(enumerate(map(len, ids))), 2000):
+            found |= dict(zip(rows, search(padded([ids[r] for r in rows], model)), strict=True))
+        return [[model.vocabulary.decode(h.pieces) for h in found[r]] for r in range(len(ids))]
 
     def translate(self, name: str, **controls: Any) -> Path:
-        sources = list(read_lines(self.raw / f"{self.split}.de"))
         lines = (
             {"source": each.source, "hypotheses": [vars(h) for h in each.hypotheses]}
-            for each in self.translator.translate(sources, **controls)
+            for each in self.translator.translate(self.sources, **controls)
         )
         path = self.out / f"{name}.jsonl"
         path.write_text("".join(json.dumps(line) + "\n" for line in lines), "utf-8")
-        return path
-
-    def generate(self, name: str, flags: str, outputs: int) -> Path:
-        flags += f" --user-dir lasyn --beam {outputs} --nbest {outputs} --gen-subset {self.split}"
-        flags += " --max-tokens 3000 --num-workers 0 --max-len-a 2 --max-len-b 30"
-        path = self.out / f"{name}.txt"
-        with path.open("wb") as file:
-            command = ["fairseq-generate", self.work / "data", "--path", self.work / "model.pt"]
-            subprocess.run([*map(str, command), *flags.split()], stdout=file, check=True)
         return path
 
     def evaluate(self, path: Path, **asked: Any) -> Row:
@@ -140,23 +170,6 @@ class Steering:
         return lasyn.evaluate(
             path, reference=reference, lowercase=True, tagger=self.tagger, **asked
         )
-
-
-def plot(rows: Sequence[Row], path: Path) -> None:
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
-    for method, marker in zip(("variants", *RIVALS), "*so^", strict=True):
-        points = [r for r in rows if r["method"] == method and "outputs" not in r["setting"]]
-        x, y = ([point[name] for point in points] for name in ("pairwise BLEU", "mean BLEU"))
-        axes.plot(x, y, marker=marker, markersize=14 if marker == "*" else 6, label=method)
-    axes.set(
-        xlabel="pairwise BLEU (lower is more diverse)",
-        ylabel="mean BLEU of five outputs",
-        title="Multi30k De→En, test 2016",
-    )
-    axes.grid(alpha=0.3)
-    axes.legend()
-    figure.savefig(path, dpi=110)
 
 
 if __name__ == "__main__":

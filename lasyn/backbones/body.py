@@ -121,11 +121,14 @@ class Body:
     def project_flat(self, x: Tensor, name: str, which: str) -> Tensor:
         """Some of an attention's q, k and v side by side, in one product."""
         if (name, which) not in self._joined:
-            self._joined[name, which] = (
-                torch.cat([self.weights[f"{name}.{part}_proj.weight"] for part in which]),
-                torch.cat([self.weights[f"{name}.{part}_proj.bias"] for part in which]),
-            )
+            weight = torch.cat([self.weights[f"{name}.{part}_proj.weight"] for part in which])
+            bias = torch.cat([self.weights[f"{name}.{part}_proj.bias"] for part in which])
+            self._joined[name, which] = self.laid_out(weight), bias
         return linear(x, *self._joined[name, which])
+
+    def laid_out(self, weight: Tensor) -> Tensor:
+        """The same matrix, in the memory layout that its products should use."""
+        return weight
 
     def project(self, x: Tensor, name: str, which: str, heads: int) -> tuple[Tensor, ...]:
         """(B, T, d) -> (B, H, T, d/H) for each letter of `which`"""

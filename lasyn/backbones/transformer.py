@@ -5,7 +5,7 @@ from itertools import count
 
 from torch import Tensor
 
-from lasyn.backbones.body import Body
+from lasyn.backbones.body import SHORT, Body
 from lasyn.backbones.caches import KeyCache, keep_rows
 from lasyn.backbones.config import ModelConfig
 from lasyn.backbones.interface import Encoded
@@ -26,14 +26,23 @@ def lasyn_network(weights: Mapping[str, Tensor], config: ModelConfig) -> Network
     )
 
 
+def column_major(x: Tensor) -> Tensor:
+    """The same values, stored so that `y @ x.mT` transposes nothing. That is faster on a CPU."""
+    return x.mT.contiguous().mT if x.is_cpu else x
+
+
 class Transformer(Body):
     """`Body` with the incremental decoder that a search needs."""
 
     specials = FAIRSEQ_SPECIALS
 
     def __init__(self, weights: Mapping[str, Tensor], config: ModelConfig) -> None:
-        super().__init__(weights, config)
+        names = [n for n in weights if n.endswith(("out_proj.weight", "fc1.weight", "fc2.weight"))]
+        super().__init__({**weights, **{n: self.laid_out(weights[n]) for n in names}}, config)
         self.max_source, self.max_target = config.max_source_positions, config.max_target_positions
+
+    def laid_out(self, weight: Tensor) -> Tensor:
+        return column_major(weight)
 
     def start(self, encoded: Encoded, beam: int) -> "TransformerStepper":
         return TransformerStepper(self, encoded, beam)
@@ -46,6 +55,9 @@ class TransformerStepper:
         self.body, self.position = body, 0
         # The hypotheses of a sentence share its source keys.
         self.source_keys, self.source_mask = body.source_keys(encoded), encoded.mask
+        if encoded.states.size(1) <= SHORT:
+            for name, (keys, values) in self.source_keys.items():
+                self.source_keys[name] = column_major(keys), values
         config = body.config
         heads = config.decoder_heads
         self.cache = KeyCache(

@@ -63,7 +63,10 @@ class LatentEngine:
             stored.config.meanings,
         )
         self.defaults: dict[str, Any] = {}
-        self._steering = lru_cache(64)(lambda options: Steering([network], options))
+        self._word = lru_cache(1 << 14)(stored.subwords.decode)
+        self._steering = lru_cache(64)(
+            lambda options: Steering([network], options, stored.subwords.decode)
+        )
 
     def check(self, options: SearchOptions, templates: Sequence[Templates] = ()) -> None:
         self._steering(options)
@@ -129,6 +132,6 @@ class LatentEngine:
 
     def _reading(self, found: Finished) -> Reading:
         spans = word_spans(self.network, found.pieces, found.tags)
-        words = [self.model.vocabulary.decode(found.pieces[span]) for span in spans]
+        words = [self._word(tuple(found.pieces[span])) for span in spans]
         tags = [found.tags[span.start] for span in spans]
         return Reading(found.pieces, spans, words, tags, found.step_scores, found.score)

@@ -15,7 +15,7 @@ from lasyn.search.lattice import Lattice
 from lasyn.search.options import Finished, SearchOptions
 from lasyn.search.selection import Beam, Selector, SteeredSelector
 from lasyn.search.softmax import SoftmaxProposer
-from lasyn.search.strategies import GroupSelector, SiblingSelector
+from lasyn.search.strategies import GroupSelector, OverlapSelector, SiblingSelector
 
 
 def length_limits(
@@ -43,11 +43,14 @@ def beam_search(
     control: Control | None = None,
     prefix: Tensor | None = None,  # (S, length), padded on the right
     select: Selector | None = None,
+    avoid: Sequence[Sequence[Sequence[int]]] = (),  # each sentence's translations to differ from
 ) -> list[list[Finished]]:
     """Each sentence's n best, best first; none if nothing fits the control and the limits."""
     backbones, propose = [each.backbone for each in networks], Proposer(networks, options, control)
     if propose.moves is not None and control is not None:
         select = SteeredSelector(options, propose.moves, control.given, propose.stops)
+    if avoid:
+        select = OverlapSelector(select or Selector(options), avoid)
     return run_beam(backbones, propose, source, options, prefix, select)
 
 

@@ -25,7 +25,7 @@ class Lattice:
 
     def normalised(self, total: Tensor) -> Tensor:
         """`total` over length ** lenpen, for hypotheses that end at the current step."""
-        return total / (len(self.steps) + 1 + self.lead) ** self.lenpen
+        return total / math.pow(len(self.steps) + 1 + self.lead, self.lenpen)
 
     def finish(self, live: Tensor, total: Tensor, tag: Tensor) -> None:
         """End every hypothesis whose `total` is finite."""

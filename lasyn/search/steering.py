@@ -13,20 +13,26 @@ from lasyn.constraints.pattern import compile_pattern
 from lasyn.constraints.phrases import Progress
 from lasyn.errors import InputError
 from lasyn.search.beam import beam_search
-from lasyn.search.options import Finished, SearchOptions
+from lasyn.search.options import MAX_BEAM, Finished, SearchOptions
 from lasyn.search.strategies import PhraseSelector
-from lasyn.search.variants import POOL_PER_VARIANT, pick_variants
+from lasyn.search.variants import Pool, Spell
 
 # Hypotheses times source pieces in one search, which bounds the caches whatever the beam.
 BUDGET = 10_000
+# Variants come from one wide beam, and from a narrow one for each of the first few.
+BEAM_PER_VARIANT = 4
+AVOIDING_BEAM, MOST_AVOIDED = 5, 9
 
 
 class Steering:
     """Runs the latent search of a model or an ensemble under one set of options."""
 
-    def __init__(self, networks: Sequence[Network], options: SearchOptions) -> None:
+    def __init__(
+        self, networks: Sequence[Network], options: SearchOptions, spell: Spell = tuple
+    ) -> None:
+        """`spell` gives the text of pieces, so that no two variants read alike."""
         self.networks, self.options, self.variants = networks, options, options.variants
-        self.tagset = networks[0].tagset
+        self.tagset, self.spell = networks[0].tagset, spell
         if any(network.tagset != self.tagset for network in networks):
             raise InputError("the models of an ensemble must have the same tag set and variant")
         self.pattern = None
@@ -36,14 +42,40 @@ class Steering:
 
     def search(self, source: Tensor, prefix: Tensor | None = None) -> list[list[Finished]]:
         """Free, or under the pattern; as an n-best list, or as variants."""
-        control = Control([self.pattern] * len(source)) if self.pattern else None
-        if not self.variants:
-            return self._run(source, self.options, control, prefix)
-        size = max(self.options.beam, POOL_PER_VARIANT * self.variants)
-        wide = replace(self.options, beam=size, nbest=size, variants=None)
-        pools = self._run(source, wide, control, prefix)
-        network, diversity = self.networks[0], self.options.diversity
-        return [pick_variants(pool, self.variants, network, diversity) for pool in pools]
+        if self.variants:
+            return self._find_variants(source, prefix, self.variants)
+        return self._run(source, self.options, self._control(len(source)), prefix)
+
+    def _control(self, sentences: int) -> Control | None:
+        return Control([self.pattern] * sentences) if self.pattern else None
+
+    def _find_variants(
+        self, source: Tensor, prefix: Tensor | None, count: int
+    ) -> list[list[Finished]]:
+        pools = [Pool(self.networks[0], self.options.diversity, self.spell) for _ in source]
+
+        def fill(rows: list[int], beam: int, avoid: Sequence[list[list[int]]] = ()) -> None:
+            options = replace(self.options, beam=beam, nbest=beam, variants=None)
+            start, control = None if prefix is None else prefix[rows], self._control(len(rows))
+            lists = self._run(source[rows], options, control, start, avoid=avoid)
+            for row, found in zip(rows, lists, strict=True):
+                pools[row].add(found)
+
+        beam = max(self.options.beam, BEAM_PER_VARIANT * count)
+        fill(list(range(len(source))), beam)
+        rows = [row for row, pool in enumerate(pools) if len(pool.members) > 1]
+        # One beam's outputs differ in few places, so search again away from the variants so far.
+        for size in range(1, min(count, MOST_AVOIDED + 1) if self.options.diversity else 0):
+            enough = [row for row in rows if len(pools[row].members) >= size]
+            picked = [[each.pieces for each in pools[row].pick(size)] for row in enough]
+            fill(enough, AVOIDING_BEAM, picked)
+        # Sentences that still have too few get wider beams, unless a pattern seems to fix the tags.
+        rows = [row for row in rows if pools[row].tag_sequences > 1 or not self.pattern]
+        if 3 * beam <= MAX_BEAM:
+            fill([row for row in rows if pools[row].constructions < count], 3 * beam)
+        if 9 * beam <= MAX_BEAM:
+            fill([row for row in rows if pools[row].tag_sequences < count], 9 * beam)
+        return [pool.pick(count) for pool in pools]
 
     def follow(
         self, source: Tensor, templates: Sequence[list[list[int]]], prefix: Tensor | None = None
@@ -96,6 +128,7 @@ class Steering:
         control: Control | None,
         prefix: Tensor | None,
         phrases: Sequence[Progress] = (),
+        avoid: Sequence[list[list[int]]] = (),
     ) -> list[list[Finished]]:
         size = max(1, BUDGET * (25 if source.is_cuda else 1) // (options.beam * source.size(1)))
         size = -(-len(source) // max(1, -(-len(source) // size))) or 1  # parts of equal size
@@ -109,5 +142,6 @@ class Steering:
                 control and control._replace(automata=control.automata[part]),
                 None if prefix is None else prefix[part],
                 PhraseSelector(options, phrases[part], pad) if phrases else None,
+                avoid[part],
             )
         return found

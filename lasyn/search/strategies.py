@@ -1,6 +1,7 @@
-"""fairseq's other ways to fill a beam: diverse groups, diverse siblings and required phrases.
+"""Other ways to fill a beam: fairseq's diverse searches and required phrases, and our variants'.
 
-S sentences, with W hypotheses of M candidates each. As in fairseq, scores include the penalties.
+S sentences, with W hypotheses of M candidates each. As in fairseq, the scores of its diverse
+searches include their penalties.
 """
 
 import math
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.constraints.phrases import Progress
@@ -22,6 +24,7 @@ from lasyn.search.selection import (
     share_by_distance,
     take_ends,
 )
+from lasyn.search.variants import ORDER
 
 
 class FullOffers(Selector):
@@ -92,6 +95,51 @@ class GroupSelector(FullOffers):
         ends.scatter_reduce_(1, index // offered, best.masked_fill(~ended, -math.inf), "amax")
         unused = torch.zeros_like(index)
         return Choice(ends, index, best.masked_fill(ended, -math.inf), unused, unused)
+
+
+class OverlapSelector(Selector):
+    """Chooses as `inner` does, after a penalty for n-grams shared with earlier translations.
+
+    A piece pays --diversity times the share of the n-grams ending in it that an earlier translation
+    has, averaged over those translations. The penalty guides the search but stays out of scores.
+    """
+
+    def __init__(self, inner: Selector, earlier: Sequence[Sequence[Sequence[int]]]) -> None:
+        """`earlier` has the pieces of K translations for each sentence."""
+        super().__init__(inner.options)
+        self.inner, longest = inner, max(len(pieces) for own in earlier for pieces in own)
+        self.earlier = torch.tensor(  # (S, K, T)
+            [[[*pieces, *[-1] * (longest - len(pieces))] for pieces in own] for own in earlier]
+        )
+
+    def start(self, zero: Tensor) -> Tensor:
+        self.earlier = self.earlier.to(zero.device)
+        self.paid = torch.zeros(len(zero), self.size, device=zero.device)
+        # (S, W, K, T): how many of a hypothesis's last pieces match, up to each earlier position.
+        self.matched = zero.new_zeros(*self.paid.shape, *self.earlier.shape[1:], dtype=torch.int8)
+        return self.inner.start(zero)
+
+    def constrained(self, live: Tensor) -> Tensor | None:
+        return self.inner.constrained(live)
+
+    def candidates(self, propose: Propose, rows: Rows, beam: Beam) -> Candidates:
+        return self.inner.candidates(propose, rows, beam)
+
+    def choose(
+        self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
+    ) -> Choice:
+        width = total.size(1)
+        longer = F.pad(self.matched[live, :width], (1, -1)).add_(1).clamp_max_(ORDER)
+        equal = found.piece[..., None, None] == self.earlier[live, None, None]
+        matched = equal * longer[:, :, None]  # (S, W, M, K, T)
+        shared = matched.amax(-1).float().mean(-1) / ORDER
+        penalty = self.paid[live, :width, None] + self.options.diversity * shared
+        choice = self.inner.choose(live, beam, found, total - penalty, room)
+        paid, width = choice.take(penalty), choice.index.size(1)
+        self.paid[live, :width] = paid
+        sentences = torch.arange(len(live), device=live.device)[:, None]
+        self.matched[live, :width] = matched.flatten(1, 2)[sentences, choice.index]
+        return choice._replace(ends=choice.ends + penalty[..., -1], total=choice.total + paid)
 
 
 class PhraseSelector(Selector):

@@ -32,7 +32,7 @@ class Editing:
         self.editor = latent_editor(network, vocabulary, languages)
         self.editor.request(options)  # refuses what the model cannot do, before any input is read
         unset = {each.name: each.default for each in public_options() if each.per_line}
-        self.free = Steering([network], replace(options, glossary=None, **unset))
+        self.free = Steering([network], replace(options, glossary=None, **unset), vocabulary.decode)
 
     def search(self, source: Tensor, lines: Sequence[int]) -> list[list[Finished]]:
         """As `Steering.search`. Where the best output cannot be changed, all stay free."""

@@ -87,7 +87,8 @@ class Generator:
 
     def _read_weights(self) -> None:
         networks = [lasyn_network(named_weights(model), model.config) for model in self.models]
-        self.steering, self.editing = Steering(networks, self.options), None
+        self.steering = Steering(networks, self.options, self.subwords.decode)
+        self.editing = None
         if self.options.careful:
             languages = self.cfg.source_lang, self.cfg.target_lang
             self.editing = Editing(networks[0], self.subwords, languages, self.options)

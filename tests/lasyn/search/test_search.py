@@ -18,7 +18,7 @@ from lasyn.search.sampling import sample
 from lasyn.search.scores import top_k
 from lasyn.search.selection import share_by_distance
 from lasyn.search.steering import Steering
-from lasyn.search.variants import pick_variants
+from lasyn.search.variants import Pool
 from lasyn.text.subwords import EOS, PAD, UNK
 from toys import dense_joint, enumerate_all, random_network
 
@@ -320,9 +320,22 @@ def test_an_ensemble_must_share_its_tags():
 def test_variants_differ_in_more_than_punctuation_while_they_can():
     network = random_network(word_tags=("A", "B", "."))
     shapes = ["A B .", "A B", "A B .", "A . B .", "B B", "B A ."]
-    pool = [
-        Finished([4] * len(tags) + [EOS], [*map(network.tagset.ids.get, tags), 0], [], -place)
-        for place, tags in enumerate(map(str.split, shapes))
-    ]
-    picked = [[-h.score for h in pick_variants(pool, n, network, 0.0)] for n in (2, 3, 4, 9)]
-    assert picked == [[0, 5], [0, 4, 5], [0, 3, 4, 5], [0, 1, 3, 4, 5]]
+    pool = Pool(network, 0.0)
+    pool.add(
+        Finished([4 + n] * len(tags) + [EOS], [*map(network.tagset.ids.get, tags), 0], [], -n)
+        for n, tags in enumerate(map(str.split, shapes))
+    )
+    picked = [[-each.score for each in pool.pick(count)] for count in (2, 3, 4, 5, 9)]
+    assert picked == [[0, 5], [0, 4, 5], [0, 3, 4, 5], [0, 1, 3, 4, 5], [0, 1, 2, 3, 4, 5]]
+
+
+@pytest.mark.parametrize(("pattern", "sequences"), [(None, 6), ("A _*", 6), ("A B", 1)])
+def test_variants_are_as_many_as_asked_and_keep_their_true_scores(pattern, sequences):
+    networks, options = [random_network(pieces=30)], Options(max_len_b=6, tag_fidelity=0)
+    steering = Steering(networks, replace(options, variants=6, tag_pattern=pattern))
+    for source, found in zip(SOURCES, steering.search(SOURCES), strict=True):
+        assert len({tuple(each.pieces) for each in found}) == 6
+        assert len({word_tags(networks[0], h.pieces[:-1], h.tags[:-1]) for h in found}) == sequences
+        for each in found if pattern is None else ():
+            (again,), _ = rescore(networks, source[None], torch.tensor([each.pieces]), options)
+            assert each.score == pytest.approx(again.score, abs=1e-6)

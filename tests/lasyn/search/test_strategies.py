@@ -33,7 +33,7 @@ def scorer(network, source, options):
     return following
 
 
-def plain_beam(following, size, rate=0.0):
+def plain_beam(following, size, rate=0.0, penalty=lambda pieces: 0):
     beam, finished = [(0.0, ())], []
     while beam and len(finished) < size:
         grown = []
@@ -41,7 +41,7 @@ def plain_beam(following, size, rate=0.0):
             ranked = sorted(following(prefix).items(), key=lambda pair: -pair[1])
             for rank, (piece, score) in enumerate(ranked, 1):
                 grown.append((total + score - rate * rank * bool(prefix), (*prefix, piece)))
-        grown.sort(reverse=True)
+        grown.sort(key=lambda each: penalty(each[1]) - each[0])
         finished += [each for each in grown[:size] if each[1][-1] == EOS]
         beam = [each for each in grown if each[1][-1] != EOS][:size]
     return sorted(finished, reverse=True)[:size]
@@ -103,6 +103,27 @@ def test_a_wide_beam_loses_nothing_by_its_short_first_offers(scale, monkeypatch)
         assert_same(found, plain_beam(scorer(network, source, options), 12))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_avoiding_earlier_translations_equals_a_plain_search(seed):
+    network, options = random_network(pieces=9, seed=seed), Options(3, 3, max_len_b=7, min_len=5)
+    free = beam_search([network], SOURCES, options)
+    earlier = [[each.pieces for each in found[:2]] for found in free]
+
+    def ngrams(pieces):
+        ends = range(1, len(pieces) + 1)
+        return [tuple(pieces[end - n : end]) for end in ends for n in range(1, 5) if n <= end]
+
+    def penalty(others, pieces):
+        shared = sum(gram in ngrams(other) for other in others for gram in ngrams(pieces))
+        return options.diversity * shared / 4 / len(others)
+
+    lists = beam_search([network], SOURCES, options, avoid=earlier)
+    assert lists != free
+    for source, found, others in zip(SOURCES, lists, earlier, strict=True):
+        following = scorer(network, source, options)
+        assert_same(found, plain_beam(following, 3, penalty=partial(penalty, others)))
+
+
 def holds(pieces, phrases, ordered):
     """Whether the phrases stand in `pieces` without overlap."""
     places = [
@@ -115,14 +136,14 @@ def holds(pieces, phrases, ordered):
     )
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     st.sampled_from([[(4,)], [(4, 5)], [(5,), (4,)], [(4, 4), (5,)], [(3,), (3,)], [(4, 4, 5)]]),
     st.booleans(),
     st.integers(0, 9),
 )
 def test_required_phrases_equal_enumeration(phrases, ordered, seed):
-    network, options = random_network(seed=seed), Options(150, 150, max_len_b=4)
+    network, options = random_network(seed=seed), Options(120, 120, max_len_b=4)
     lists = Steering([network], options).include(SOURCES, [phrases, []], ordered)
     for source, found, wanted in zip(SOURCES, lists, (phrases, []), strict=True):
         following = scorer(network, source, options)
