@@ -12,8 +12,8 @@ from PIL import Image
 from scipy.io import loadmat
 
 from imagetrans import ImagetransError
-from imagetrans.attributes import read_attributes
-from imagetrans.pictures import pictures_under, read_picture
+from imagetrans.data.attributes import read_attributes
+from imagetrans.data.pictures import pictures_under, read_picture
 
 SPLITS = ("train", "test")
 PAINTERS = ("monet", "vangogh", "cezanne", "ukiyoe")

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from imagetrans.errors import ImagetransError
 
 if TYPE_CHECKING:
-    from imagetrans.each import adapt_each
-    from imagetrans.evaluation import evaluate
+    from imagetrans.evaluation.report import evaluate
+    from imagetrans.inference.export import export
+    from imagetrans.inference.translator import Translator, translate
     from imagetrans.showcase import demo
-    from imagetrans.training import adapt, train
-    from imagetrans.translator import Translator, translate
+    from imagetrans.training.each import adapt_each
+    from imagetrans.training.start import adapt, train
 
 __all__ = [
     "ImagetransError",
@@ -23,17 +24,19 @@ __all__ = [
     "adapt_each",
     "demo",
     "evaluate",
+    "export",
     "train",
     "translate",
 ]
 _MODULES = {
-    "Translator": "translator",
-    "adapt": "training",
-    "adapt_each": "each",
+    "Translator": "inference.translator",
+    "adapt": "training.start",
+    "adapt_each": "training.each",
     "demo": "showcase",
-    "evaluate": "evaluation",
-    "train": "training",
-    "translate": "translator",
+    "evaluate": "evaluation.report",
+    "export": "inference.export",
+    "train": "training.start",
+    "translate": "inference.translator",
 }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextmanager
 def naming(place: Path | str) -> Iterator[None]:
-    """A failed write does not say where it went."""
+    """Add `place` to the errors of the block: a failed write does not name its file."""
     try:
         yield
     except OSError as error:
@@ -18,8 +18,9 @@ def naming(place: Path | str) -> Iterator[None]:
 def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
     """Replace `path` in one move. `durable` also guards against a power cut, at a cost in time."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Short and hidden: a name of 255 bytes must fit, and no reader may pick the file up.
-    partial = path.with_name(f".{path.name[-40:]}.part")
+    # Short and hidden: a name of 255 bytes must fit, and no reader may pick the file up. Durable
+    # files lie in locked folders; the others may have several writers, so each has its own name.
+    partial = path.with_name(f".{path.name[-40:]}{'' if durable else os.getpid()}.part")
     try:
         with naming(path):
             with partial.open("wb") as file:
@@ -33,7 +34,7 @@ def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
 
 
 def append(path: Path, content: bytes) -> None:
-    """For logs, whose readers pass over a last record that is cut short."""
+    """Add to a log. A crash may cut the last record short, so readers must allow for that."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with naming(path), path.open("ab") as file:
         file.write(content)

@@ -4,10 +4,15 @@ config.json         format version, method, settings, domains
 model.safetensors   the weights to translate with
 state.safetensors   what resuming needs; a finished run works without it
 target.safetensors  OST only: target pictures for phase II
+snapshots/STEP/     earlier models, each an export
+
+An export is the first two files without the discriminators. Version 2 added settings and fields
+whose defaults mean what version 1 did, so version 1 is read as it is.
 """
 
 import json
-from dataclasses import asdict, dataclass
+import shutil
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import safetensors.torch
@@ -15,17 +20,21 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from imagetrans.config import CONFIGS, AdaptConfig, Training, flag
+from imagetrans.data.pictures import StrPath, is_hidden
 from imagetrans.errors import ImagetransError
 from imagetrans.files import write_atomically
-from imagetrans.methods import build
+from imagetrans.methods import spec_of
 from imagetrans.methods.base import Method
-from imagetrans.pictures import StrPath, is_hidden
+from imagetrans.output.ownership import ADVICE
+from imagetrans.settings import AdaptConfig, Training, flag
 
 FORMAT = "imagetrans-run"
-VERSION = 1
+VERSION = 2
 CONFIG, MODEL = "config.json", "model.safetensors"
 STATE, TARGET = "state.safetensors", "target.safetensors"
+SNAPSHOTS, SAMPLES, CURVES = "snapshots", "samples", "tensorboard"
+PAGE, STATS = "index.html", "stats.jsonl"
+SHIPPED = Path(__file__).parent / "shipped"
 
 
 @dataclass(frozen=True)
@@ -39,19 +48,26 @@ class Run:
     fingerprint: str  # of the pictures and, in phase II, of phase I's weights
     adapt: AdaptConfig | None = None
     examples: int = 0
+    start: str | None = None  # a fingerprint of the weights that --init-from gave
+    exported: bool = False  # it holds only what translating needs
 
     def build(self) -> Method:
         """The networks at their seeded start."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.config.seed)
-            method = build(self.config, self.domains, self.adapt, self.examples)
+            spec = spec_of(self.method)
+            if self.adapt and spec.adaptation:
+                method = spec.adaptation(self.config, self.domains, self.adapt, self.examples)
+            else:
+                method = spec.build(self.config, self.domains)
         return method.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def identity(self) -> dict[str, object]:
         """All that must stay the same when a run resumes, under the names that users know."""
         settings = asdict(self.config) | (asdict(self.adapt) if self.adapt else {})
         return {
-            "method": self.method + (" phase II" if self.adapt else ""),
+            "method": self.method + " phase II" * bool(self.adapt) + " exported" * self.exported,
+            "--init-from": self.start,
             **{flag(name): value for name, value in settings.items()},
             "domains": self.domains if self.method != "ost" else None,
             "pictures" + (" or phase I" if self.adapt else ""): self.fingerprint,
@@ -68,10 +84,20 @@ def check_format(path: Path, header: object) -> None:
         )
 
 
+def locate(run: StrPath) -> Path:
+    """The folder of a run, which may be the name of a shipped model."""
+    shipped = {folder.name: folder for folder in SHIPPED.glob("*")}
+    # A run of that name in the working folder comes first. A folder of pictures does not.
+    return Path(run) if (Path(run) / CONFIG).exists() else shipped.get(str(run), Path(run))
+
+
 def read_run(folder: Path) -> Run:
     path = folder / CONFIG
     if not path.is_file():
-        raise ImagetransError(f"{folder}: not a run folder (it has no {CONFIG})")
+        shipped = ", ".join(model.name for model in SHIPPED.glob("*"))
+        raise ImagetransError(
+            f"{folder}: not a run folder (it has no {CONFIG}) or a shipped model ({shipped})"
+        )
     try:
         stored = json.loads(path.read_bytes())
     except ValueError as error:
@@ -79,37 +105,84 @@ def read_run(folder: Path) -> Run:
     check_format(path, stored)
     try:
         del stored["format"], stored["version"]
-        stored["config"] = CONFIGS[stored["method"]](**stored["config"])
+        stored["config"] = spec_of(stored["method"]).config(**stored["config"])
         stored["adapt"] = stored["adapt"] and AdaptConfig(**stored["adapt"])
         return Run(**stored)
     except (KeyError, TypeError, ImagetransError) as error:
         raise ImagetransError(f"{path}: damaged ({error})") from None
 
 
-def check_folder(folder: Path, run: Run) -> None:
-    """Refuse a folder that holds anything but this same run."""
-    if (folder / CONFIG).exists():
-        before, now = read_run(folder).identity(), run.identity()
-        names = ["method"] if before["method"] != now["method"] else list(now)
-        changes = [f"{n} was {before[n]}, now {now[n]}" for n in names if before[n] != now[n]]
-        if changes:
-            raise ImagetransError(
-                f"{folder} was started with other settings ({'; '.join(changes)}); "
-                "restore them or choose another --out"
-            )
-    elif folder.exists() and not all(map(is_hidden, folder.iterdir())):
-        raise ImagetransError(f"{folder} holds files and is not a run; choose another --out")
+def run_in(folder: Path) -> Run | None:
+    """The run that a folder holds, if any."""
+    try:
+        return read_run(folder)
+    except ImagetransError:
+        return None
+
+
+def changes(before: Run, now: Run) -> list[str]:
+    """What keeps `now` from carrying `before` on. More steps do not."""
+    old, new = before.identity(), now.identity()
+    if old["method"] != new["method"]:
+        return [f"method was {old['method']}, now {new['method']}"]
+    if now.config.steps > before.config.steps:
+        del new["--steps"]
+    return [f"{name} was {old[name]}, now {new[name]}" for name in new if old[name] != new[name]]
+
+
+def claim(folder: Path, run: Run, overwrite: bool) -> bool:
+    """The overwrite rule for a run folder. Returns whether it holds `run` already."""
+    if overwrite:
+        before = run_in(folder)
+        return before is not None and not changes(before, run)
+    if not (folder / CONFIG).exists():
+        if folder.exists() and not all(map(is_hidden, folder.iterdir())):
+            raise ImagetransError(f"{folder} holds files and is not a run; {ADVICE}")
+        return False
+    try:
+        before = read_run(folder)
+    except ImagetransError as error:
+        raise ImagetransError(f"{error}; {ADVICE}") from None
+    if changed := changes(before, run):
+        raise ImagetransError(
+            f"{folder} was started with other settings ({'; '.join(changed)}); "
+            f"restore them, {ADVICE}"
+        )
+    return True
+
+
+def clear(folder: Path) -> None:
+    """Remove an earlier run's files, and no others."""
+    step = "[0-9]" * 7
+    for snapshot in folder.glob(f"{SNAPSHOTS}/{step}"):
+        shutil.rmtree(snapshot)
+    for pattern in (STATE, MODEL, TARGET, STATS, f"{SAMPLES}/{step}.png", f"{CURVES}/*.imagetrans"):
+        for path in folder.glob(pattern):
+            path.unlink()
+
+
+def encode_run(run: Run) -> bytes:
+    stored = {"format": FORMAT, "version": VERSION} | asdict(run)
+    return json.dumps(stored, indent=2).encode() + b"\n"
+
+
+def encode_tensors(tensors: dict[str, Tensor]) -> bytes:
+    flat = {name: t.detach().cpu().contiguous() for name, t in tensors.items()}
+    return safetensors.torch.save(flat, {"format": FORMAT, "version": str(VERSION)})
+
+
+def export_files(run: Run, method: Method) -> dict[str, bytes]:
+    """An export's files by name, in the order to write them."""
+    exported = replace(run, data="", exported=True)  # an export is shared, so it names no path
+    return {MODEL: encode_tensors(method.inference_tensors()), CONFIG: encode_run(exported)}
 
 
 def write_run(folder: Path, run: Run) -> None:
-    stored = {"format": FORMAT, "version": VERSION} | asdict(run)
-    write_atomically(folder / CONFIG, json.dumps(stored, indent=2).encode() + b"\n")
+    write_atomically(folder / CONFIG, encode_run(run))
 
 
 def save_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
-    flat = {name: t.detach().cpu().contiguous() for name, t in tensors.items()}
-    header = {"format": FORMAT, "version": str(VERSION)}
-    write_atomically(path, safetensors.torch.save(flat, header))
+    write_atomically(path, encode_tensors(tensors))
 
 
 def load_tensors(path: Path) -> dict[str, Tensor]:
@@ -137,9 +210,9 @@ def fill(targets: dict[str, Tensor], stored: dict[str, Tensor], path: Path) -> N
 
 
 def load_method(folder: StrPath) -> tuple[Run, Method]:
-    """A run and its exported networks, on the CPU."""
-    path = Path(folder) / MODEL
+    """A run and the networks to translate with, on the CPU."""
+    path = locate(folder) / MODEL
     run = read_run(path.parent)
     stored, method = load_tensors(path), run.build()
-    fill(method.tensors(), stored, path)
+    fill(method.inference_tensors() if run.exported else method.tensors(), stored, path)
     return run, method.eval()

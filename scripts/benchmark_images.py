@@ -13,16 +13,16 @@ import torch
 from timing import Command, Row, Work, compare
 
 import imagetrans
-from imagetrans.config import AdaptConfig, Runtime
-from imagetrans.pictures import find_pictures, read_picture, write_picture
-from imagetrans.presets import preset_config
-from imagetrans.reference import PlainLoop
+from imagetrans.data.pictures import find_pictures, read_picture, write_picture
+from imagetrans.data.synthetic import write_synthetic
+from imagetrans.data.tensors import square, to_image
+from imagetrans.inference.translator import translate_image
+from imagetrans.methods import spec_of
 from imagetrans.runs import Run
-from imagetrans.synthetic import write_synthetic
-from imagetrans.tensors import square, to_image
-from imagetrans.trainer import Trainer
-from imagetrans.training import PhaseOne
-from imagetrans.translator import translate_image
+from imagetrans.settings import AdaptConfig, Runtime
+from imagetrans.training.loop import Trainer
+from imagetrans.training.reference import PlainLoop
+from imagetrans.training.start import PhaseOne
 from transmetrics.tables import markdown_table, replace_table
 
 REPEATS = 4  # steps in one timing
@@ -42,7 +42,7 @@ def repeated(work: Work, times: int) -> Work:
 
 def step_row(label: str, rounds: int) -> Row:
     method, preset, second = STEPS[label]
-    config = preset_config(method, preset)
+    config = spec_of(method).preset(preset)
     if method == "ost":
         config = replace(config, pool=0)  # type: ignore[call-arg]
     if second:
@@ -64,7 +64,7 @@ def each_row(folder: Path, preset: str, rounds: int, steps: int | None = None) -
     first, pictures = PhaseOne(run, {"steps": steps}), list(find_pictures(source))
 
     def together() -> None:
-        imagetrans.adapt_each(run, source, folder / "out", steps=steps, quiet=True, device="cpu")
+        imagetrans.adapt_each(run, source, folder / "each", steps=steps, quiet=True, device="cpu")
 
     def separately() -> None:
         # Only the work itself: the run is loaded once, and no checkpoints are written.
@@ -73,29 +73,40 @@ def each_row(folder: Path, preset: str, rounds: int, steps: int | None = None) -
             data = [first.target, square(image, first.config.load_size)[None]]
             repeated(Trainer(method, data, Runtime(device="cpu")).advance, first.config.steps)()
             result = translate_image(method, image, torch.ones(1, 1))
-            write_picture(result, folder / "out" / path.name)
+            write_picture(result, folder / "separately" / path.name)
 
     label = f"`adapt --each`, {len(pictures)} digits, `{preset}`, {first.config.steps} steps"
     return compare(label, "separate adaptations", [together, separately], rounds)
 
 
 def translate_rows(folder: Path, rounds: int) -> list[Row]:
-    """Whole commands, with the default CD-GAN."""
-    run = imagetrans.train("cdgan", folder / "seasons/train", folder / "run", steps=1, quiet=True)
+    """The shipped model: its own time on a megapixel, then whole commands on larger pictures."""
 
-    def command(count: int, width: int, height: int) -> Command:
-        inputs = folder / f"{count}-{width}"
-        for index in range(count):
-            noise = torch.randint(256, (3, height, width), dtype=torch.uint8)
-            write_picture(to_image(noise), inputs / f"{index}.jpg")
-        options = "--to", "winter", "--device", "cpu", "--out", folder / "out"
-        return Command(sys.executable, "-m", "imagetrans", "translate", run, inputs, *options)
+    def picture(width: int, height: int) -> Path:
+        noise = to_image(torch.randint(256, (3, height // 8, width // 8), dtype=torch.uint8))
+        write_picture(noise.resize((width, height)), path := folder / f"{width}.jpg")
+        return path
 
-    many, few = command(250, 256, 256), command(25, 256, 256)
-    large, small = command(1, 6000, 4000), command(1, 1900, 1265)
+    def command(path: Path, *more: object) -> Command:
+        options = "--to", "vangogh", "--device", "cpu", "--out", folder / "out", *more
+        return Command(sys.executable, "-m", "imagetrans", "translate", "painters", path, *options)
+
+    def call(stroke_scale: float | None) -> Work:
+        options = {"to": "vangogh", "device": "cpu", "stroke_scale": stroke_scale}
+        return lambda: imagetrans.translate("painters", small, folder / "out", **options)  # type: ignore[arg-type]
+
+    small, large = picture(1152, 864), picture(4000, 3000)
+    fine = "`--stroke-scale 1`"
     return [
-        compare("`translate`, 250 pictures of 256×256", "25 pictures", [many, few], rounds),
-        compare("`translate`, 6000×4000", "a tenth of the pixels", [large, small], rounds),
+        compare(
+            "`translate`, 1 megapixel, start-up aside", fine, [call(None), call(1)], 3 * rounds
+        ),
+        compare(
+            "`translate`, 12 megapixels",
+            fine,
+            [command(large), command(large, "--stroke-scale", 1)],
+            rounds,
+        ),
     ]
 
 

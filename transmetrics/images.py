@@ -65,8 +65,8 @@ def style_distance(outputs: Features, target: Features) -> Tensor:
 def kid(pairs: list[tuple[Tensor, Tensor]], resamples: int = 200, seed: int = 0) -> Estimate:
     """Kernel Inception distance, averaged over (generated, real) sets of pooled features.
 
-    The 95% interval comes from random halves. They vary about the whole as the whole varies
-    about the truth, and unlike a bootstrap they repeat no picture, which would bias the kernel.
+    The 95% interval comes from the spread over random halves of the pictures, which has the same
+    variance as the full estimate. A bootstrap would repeat pictures, and so bias the kernel.
     """
     random = torch.Generator().manual_seed(seed)
     draws = torch.zeros(1 + resamples, dtype=torch.float64)

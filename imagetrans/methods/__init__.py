@@ -1,23 +1,26 @@
-"""The methods. To add one, subclass `Method`, give it a config and presets, and build it here."""
+"""The registry of methods.
 
-from collections.abc import Sequence
+To add a method, write one module that defines `SPEC` (`cyclegan.py` is the shortest example),
+and name it in `METHODS`. The command, its flags, the trainer and the run format follow.
+"""
 
-from imagetrans.config import AdaptConfig, CDGANConfig, CycleGANConfig, OSTConfig, Training
-from imagetrans.methods.base import Method
-from imagetrans.methods.cdgan import CDGAN
-from imagetrans.methods.cyclegan import CycleGAN
-from imagetrans.methods.ost import OST, OSTAdaptation
-from imagetrans.methods.redraw import Redraw, RedrawAdaptation
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from imagetrans.errors import ImagetransError
+
+if TYPE_CHECKING:
+    from imagetrans.methods.base import Spec
+
+# By module name, so that listing the methods does not import torch.
+METHODS = {
+    "cdgan": "imagetrans.methods.cdgan",
+    "ost": "imagetrans.methods.ost",
+    "cyclegan": "imagetrans.methods.cyclegan",
+}
 
 
-def build(
-    config: Training, domains: Sequence[str], adapt: AdaptConfig | None = None, examples: int = 0
-) -> Method:
-    if isinstance(config, CDGANConfig):
-        return CDGAN(config, domains)
-    if isinstance(config, CycleGANConfig):
-        return CycleGAN(config, domains)
-    assert isinstance(config, OSTConfig)
-    if config.network == "redraw":
-        return RedrawAdaptation(config, domains) if adapt else Redraw(config, domains)
-    return OSTAdaptation(config, domains, adapt, examples) if adapt else OST(config, domains)
+def spec_of(method: str) -> "Spec":
+    if method not in METHODS:
+        raise ImagetransError(f"no method {method!r}; choose from {', '.join(METHODS)}")
+    return import_module(METHODS[method]).SPEC

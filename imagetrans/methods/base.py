@@ -1,13 +1,16 @@
-"""What a method declares to the trainer."""
+"""What a method declares: its networks and losses to the trainer, and its presets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from imagetrans.augment import jiggle
-from imagetrans.config import Training
-from imagetrans.tensors import to_unit
+from imagetrans.data.augment import random_view
+from imagetrans.data.tensors import to_unit
+from imagetrans.errors import ImagetransError
+from imagetrans.settings import SMALL_PICTURE, AdaptConfig, Training
 
 # objective -> term -> weighted scalar
 Losses = dict[str, dict[str, Tensor]]
@@ -31,6 +34,10 @@ class Method(nn.Module):
         critic = self.named("critic")
         rest = [name for name in self.named("") if name not in critic]
         return {"generator": rest, "critic": critic}
+
+    def select(self, data: list[Tensor]) -> list[Tensor]:
+        """The pictures of each domain that the run trains on."""
+        return data
 
     def prepare(self, data: Data) -> None:
         """Set buffers that depend on the data, before the first step."""
@@ -57,17 +64,58 @@ class Method(nn.Module):
         return {"input": pictures} | rows
 
     def named(self, *prefixes: str) -> list[str]:
+        """The names of the parameters that start with one of `prefixes`."""
         return [name for name, _ in self.named_parameters() if name.startswith(prefixes)]
 
     def tensors(self) -> dict[str, Tensor]:
         """Parameters and buffers by name, with tied ones listed once."""
         return dict(self.named_parameters()) | dict(self.named_buffers())
 
+    def inference_tensors(self) -> dict[str, Tensor]:
+        """The tensors that translating needs: all but the discriminators and their pools."""
+        return {
+            name: tensor
+            for name, tensor in self.tensors().items()
+            if not (name.startswith("critic") or name.endswith(".kept"))
+        }
+
     def views(self, pictures: Tensor) -> Tensor:
         """A batch of augmented pictures, drawn from bytes."""
         return self.augmented(pictures[torch.randint(len(pictures), (self.config.batch,))])
 
     def augmented(self, pixels: Tensor) -> Tensor:
+        """Bytes (N, 3, load_size, load_size) -> a random view of each, (N, 3, size, size)."""
         config = self.config
         pictures = to_unit(pixels.to(next(self.parameters()).device))
-        return jiggle(pictures, config.size, config.rotate, config.shift, config.flip)
+        return random_view(pictures, config.size, config.rotate, config.shift, config.flip)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A method as the registry knows it."""
+
+    config: type[Training]
+    presets: dict[str, Training]  # by name; one must be `cpu`
+    build: Callable[[Any, Sequence[str]], Method]  # from a config and the domains' names
+    domains: int | None = None  # how many it takes; None is two or more
+    small_preset: str = "cpu"  # the default with a --size of 32 or less
+    # Phase II, if it has one: from a config, domains, its own settings and the count of examples.
+    adaptation: Callable[[Any, Sequence[str], AdaptConfig, int], Method] | None = None
+    # Presets as an earlier release had them, so that the command that began a run resumes it.
+    former_presets: dict[str, Training] = field(default_factory=dict)
+
+    def preset(self, name: str) -> Training:
+        if name not in self.presets:
+            raise ImagetransError(f"no preset {name!r}; choose from {', '.join(self.presets)}")
+        return self.presets[name]
+
+    def default_preset(self, settings: dict[str, Any]) -> str:
+        """`texture`, unless the size is small or a setting belongs to other networks."""
+        size = settings.get("size")
+        if isinstance(size, int) and size <= SMALL_PICTURE:
+            return self.small_preset
+        if "texture" not in self.presets or settings.get("network", "texture") != "texture":
+            return "cpu"
+        texture, cpu = self.presets["texture"], self.presets["cpu"]
+        foreign = settings.keys() & (texture.unused() - cpu.unused())
+        return "cpu" if foreign and "network" not in settings else "texture"

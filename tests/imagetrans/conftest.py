@@ -1,12 +1,16 @@
 import pytest
+import timm
 import torch
 
 import imagetrans
-from imagetrans.synthetic import write_synthetic
+from imagetrans.data.synthetic import write_synthetic
+from imagetrans.networks import frozen
 
 TINY = {"size": 16, "steps": 4, "width": 4, "critic_width": 4, "batch": 2, "quiet": True}
 # name -> method, preset, folder, further settings
 KINDS = {
+    "cdgan-texture": ("cdgan", "texture", "seasons/train", {"blocks": 1}),
+    "ost-texture": ("ost", "texture", "seasons/train/winter", {"blocks": 1}),
     "cdgan": ("cdgan", "cpu", "seasons/train", {"width": 8, "classifier_batch": 2}),
     "cdgan-paper": ("cdgan", "paper-cpu", "seasons/train", {}),
     "cyclegan": ("cyclegan", "cpu", "digits/train", {"blocks": 1, "pool": 3}),
@@ -20,6 +24,20 @@ KINDS = {
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def untrained_resnet():
+    """The texture critics read a ResNet-18 with seeded random weights, so nothing is fetched."""
+
+    def fetch():
+        torch.manual_seed(0)
+        return timm.create_model("resnet18", zero_init_last=False)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(frozen, "fetch_resnet", fetch)
+        yield
+    frozen.load_resnet.cache_clear()
 
 
 @pytest.fixture(scope="session")

@@ -11,33 +11,37 @@ from PIL import Image
 
 import imagetrans
 from imagetrans.cli import main
-from imagetrans.presets import PRESETS
+from imagetrans.methods import METHODS, spec_of
 
-RUNTIME = "stop-after save-every device devices nodes precision quiet"
+RUNTIME = "stop-after save-every snapshot-every overwrite device devices nodes precision quiet"
 TRAIN = f"""data out preset domains attributes {RUNTIME} size steps seed batch lr critic-lr muon
 beta1 beta2 decay average width critic-width critic-layers critic-norm diff-augment margin flip
-rotate shift native"""
+rotate shift native init-from resolution critic-muon"""
+TEXTURE = "network content tone grey"
 FLAGS = {
-    "train cdgan": f"""{TRAIN} reconstruction latent classification cycle structure colour palette
-        classifier-batch share blocks kernel modulate resize-conv skip projection one-critic""",
-    "train ost": f"""{TRAIN} network reconstruction adversarial kl code-noise blocks unshared pool
-        skip retouch palette code warp clutter
+    "train cdgan": f"""{TRAIN} {TEXTURE} reconstruction latent classification cycle structure
+        colour palette classifier-batch share blocks kernel modulate resize-conv skip projection
+        one-critic label-shift focus""",
+    "train ost": f"""{TRAIN} {TEXTURE} reconstruction adversarial kl code-noise blocks unshared
+        pool skip retouch palette code warp clutter conv-norm squared adapt-cycle
         exemplars adapt-steps adapt-batch adapt-lr""",
-    "train cyclegan": f"{TRAIN} cycle identity network blocks pool source-pictures",
+    "train cyclegan": f"{TRAIN} cycle identity network blocks pool source-pictures conv-norm",
     "adapt": f"""out each {RUNTIME} steps seed batch lr augment cycle shared start cycle-weight
         reconstruction-weight""",
-    "translate": "out to format strength size device quiet",
-    "evaluate": "data source features paired judge-steps out",
-    "demo": "out steps quiet",
+    "translate": "out to format strength size device quiet stroke-scale overwrite",
+    "export": "out overwrite",
+    "evaluate": "data source features paired judge-steps out grey-judge overwrite",
+    "demo": "out steps quiet overwrite",
 }
 FUNCTIONS = {
-    "train": "method data out preset domains attributes settings",
+    "train": "method data out preset domains attributes init_from settings",
     "adapt": "run images out settings",
     "adapt_each": "run images out settings",
-    "translate": "run inputs out to format strength size device quiet",
+    "translate": "run inputs out to format strength size device quiet stroke_scale overwrite",
+    "export": "run out overwrite",
     "Translator": "run device",
-    "evaluate": "run data source features paired judge_steps out",
-    "demo": "out steps quiet",
+    "evaluate": "run data source features paired judge_steps out grey_judge overwrite",
+    "demo": "out steps quiet overwrite",
 }
 REFERENCE = Path(__file__).parents[2] / "docs/image-reference.md"
 
@@ -59,9 +63,10 @@ def test_functions_and_presets_are_pinned():
     assert set(imagetrans.__all__) == {*FUNCTIONS, "ImagetransError"}
     for name, parameters in FUNCTIONS.items():
         assert list(inspect.signature(getattr(imagetrans, name)).parameters) == parameters.split()
-    assert {method: " ".join(presets) for method, presets in PRESETS.items()} == {
-        "cdgan": "cpu gpu-256 paper-cpu paper-32 paper-256",
-        "ost": "cpu digits-cpu gpu-256 paper-digits-cpu paper-cpu paper-32 paper-256 paper-facades",
+    assert {method: " ".join(spec_of(method).presets) for method in METHODS} == {
+        "cdgan": "texture cpu gpu-256 paper-cpu paper-32 paper-256",
+        "ost": "texture cpu digits-cpu gpu-256 paper-digits-cpu paper-cpu paper-32 paper-256 "
+        "paper-facades",
         "cyclegan": "cpu digits-cpu paper-32 paper-256",
     }
 
@@ -70,7 +75,7 @@ def test_help_loads_no_torch():
     code = """import atexit, sys
 atexit.register(lambda: print("torch" in sys.modules))
 from imagetrans.cli import main
-main(["train", "ost", "--help"])"""
+main(["translate", "--help"])"""
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stdout.splitlines()[-1] == "False"
 
@@ -92,7 +97,7 @@ def test_a_bad_picture_is_named_and_the_rest_done(tiny_run, example, tmp_path, c
     inputs = [tmp_path / "empty.jpg", example]
     assert run(command[0], tiny_run("ost"), *inputs, *command[1:], "--out", tmp_path / "out") == 1
     assert "empty.jpg: empty" in caplog.text
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["003.png"]
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["003.png"]
 
 
 @pytest.mark.parametrize(
@@ -103,8 +108,8 @@ def test_a_bad_picture_is_named_and_the_rest_done(tiny_run, example, tmp_path, c
         (["--steps", 0], "--steps must be above 0"),
         (["--lr", "nan"], "--lr must be finite"),
         (["--seed", 10**30], "--seed must be finite and below 2**63"),
-        (["--width", 10**5], "--width must be at most 1024"),
-        (["--preset", "fast"], "no preset 'fast'; choose from cpu,"),
+        (["--blocks", 65], "--blocks must be at most 64"),
+        (["--preset", "fast"], "no preset 'fast'; choose from texture, cpu,"),
     ],
 )
 def test_bad_input_gets_one_line(tmp_path, capsys, options, message):

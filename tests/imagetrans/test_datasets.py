@@ -4,10 +4,11 @@ import pytest
 import torch
 
 from imagetrans import ImagetransError, Translator
-from imagetrans.attributes import read_attributes
-from imagetrans.runs import load_tensors
+from imagetrans.data.attributes import read_attributes
+from imagetrans.evaluation.report import locate
+from imagetrans.runs import load_tensors, read_run
 
-CELEBA = "3\nBlack_Hair Male \na.jpg  1 -1\nb c.jpg -1  1\nd.jpg  1  1\n"
+CELEBA = '3\nBlack_Hair Male \na.jpg  1 -1\n"b c.jpg" -1  1\nd.jpg  1  1\n'
 TABLE = "image_id,Black_Hair,Male\na.jpg,1,-1\nb c.jpg,-1,1\nd.jpg,1,1\n"
 MEMBERS = {"Black_Hair": ["a.jpg", "d.jpg"], "not_Male": ["a.jpg"], "Male": ["b c.jpg", "d.jpg"]}
 
@@ -54,9 +55,12 @@ def test_attribute_files_as_people_save_them(tmp_path, text):
         (TABLE.encode() + b"e.jpg,1,maybe\n", "Male", "a.txt:5: Male is 'maybe'"),
         (TABLE.encode() + b"e.jpg,1,\n", "Male", "a.txt:5: Male is ''"),
         (TABLE.encode() + b"e.jpg,1,1,1\n", "Male", "a.txt:5: 3 values for 2 attributes"),
-        (TABLE.encode() + b",1,1\n", "Male", "a.txt:5: no file name"),
+        (TABLE.encode() + b",1,1\n", "Male", "a.txt:5: '' is no picture's file name"),
         (TABLE.replace("b c", '"b c').encode(), "Male", "stray quotation mark"),
         (b"Bald,Black_Hair,Male,Note\na.jpg,1,-1,1,\n", "Male", "a.txt:2: one cell more"),
+        (b"Black Hair Male\na.jpg 1 -1\n", "Male", "a.txt:1: 3 names for 2 values; quote a name"),
+        (CELEBA.encode() + b"my a.jpg 1 1\n", "Male", "a.txt:6: 3 values for 2 attributes; quote"),
+        (b"Black_Hair Male\nmy a.jpg 1 -1\nb.jpg 1 1\n", "Male", "a.txt:2: quote a file name"),
         (b"", "Male", "expected attribute names"),
     ],
 )
@@ -120,3 +124,19 @@ def test_markup_in_a_domain_name_stays_text(train_tiny, seasons, tmp_path):
 def test_the_file_names_need_not_be_the_first_column(tmp_path, text):
     (tmp_path / "table.csv").write_text(text)
     assert read_attributes(tmp_path / "table.csv", "AB") == {"A": ["a.jpg"], "B": ["b.jpg"]}
+
+
+@pytest.mark.parametrize("layout", ["{split}{name}", "{split}_{name}", "{name}/{split}"])
+def test_cyclegans_layout_is_two_domains_with_their_test_sets(
+    train_tiny, synthetic, tmp_path, layout
+):
+    data = tmp_path / "data"
+    for split in ("train", "test"):
+        for name, season in (("A", "summer"), ("B", "winter")):
+            folder = layout.format(split=split, name=name)
+            shutil.copytree(synthetic / "seasons" / split / season, data / folder)
+    run = read_run(train_tiny("cdgan", tmp_path / "run", data, steps=1))
+    clean = train_tiny("cdgan", tmp_path / "clean", domains=["summer", "winter"], steps=1)
+    assert (run.domains, run.fingerprint) == (["A", "B"], read_run(clean).fingerprint)
+    for split, found in zip(("train", "test"), locate(run, data, None), strict=False):
+        assert found == {name: data / layout.format(split=split, name=name) for name in "AB"}

@@ -10,8 +10,7 @@ import pytest
 from PIL import Image
 
 from imagetrans.cli import main
-from imagetrans.config import OSTConfig
-from imagetrans.presets import PRESETS
+from imagetrans.methods import METHODS, spec_of
 
 PAGE = (Path(__file__).parents[2] / "docs/images.md").read_text("utf-8")
 
@@ -23,6 +22,7 @@ def blocks(language):
 @pytest.fixture
 def home(synthetic, example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("imagetrans.inference.export.to_onnx", lambda method: b"a slow step")
     for split in ("train", "test"):
         for season, painter in (("winter", "monet"), ("summer", "ukiyoe")):
             shutil.copytree(synthetic / "seasons" / split / season, f"paintings/{split}/{painter}")
@@ -35,9 +35,10 @@ def home(synthetic, example, tmp_path, monkeypatch):
     Path("list_attr_celeba.txt").write_text(
         "2\nBlack_Hair Blond_Hair Male\nfaces.png 1 -1 1\nother.png -1 1 -1\n"
     )
-    for presets in PRESETS.values():
+    for method in METHODS:
+        presets = spec_of(method).presets
         for name, config in presets.items():
-            short = {"adapt_steps": 2} if isinstance(config, OSTConfig) else {}
+            short = {"adapt_steps": 2} if method == "ost" else {}
             monkeypatch.setitem(presets, name, replace(config, size=16, steps=2, **short))
 
 
@@ -47,10 +48,11 @@ def test_the_commands(home, capsys):
     commands = [line for line in lines if line.startswith("imagetrans") and "--devices" not in line]
     for command in commands:
         offline = " --features None --judge-steps 10" if " evaluate " in command else ""
+        command = command.replace("--steps 6000", "--steps 3")
         assert main(shlex.split(command + offline)[1:]) == 0, command
-    made = {str(path.relative_to("out")) for path in Path("out").rglob("*.*")}
+    made = {str(path.relative_to("out")) for path in Path("out").rglob("[!.]*.*")}
     assert made == {
-        *("monet/holiday.png", "blend/holiday.png"),
+        *("monet/holiday.png", "blend/holiday.png", "vangogh/garden.jpg", "broad/garden.jpg"),
         *("garden.jpg", "more.png", "house-numbers.png"),
     }
     assert "unchanged input" in capsys.readouterr().out

@@ -5,26 +5,26 @@ from dataclasses import replace
 import pytest
 import torch
 
-from imagetrans import ink
-from imagetrans.augment import jiggle
-from imagetrans.config import AdaptConfig, Runtime
-from imagetrans.layers import Norm
-from imagetrans.methods.critic import Pool
-from imagetrans.methods.palette import Palette
-from imagetrans.muon import orthogonalise
-from imagetrans.optimiser import Optimiser
-from imagetrans.presets import PRESETS, preset_config
-from imagetrans.reference import PlainLoop
+from imagetrans.data.augment import random_view
+from imagetrans.data.tensors import to_unit
+from imagetrans.methods import METHODS, spec_of
+from imagetrans.methods.ost import ink
+from imagetrans.networks.critic import Pool
+from imagetrans.networks.layers import Norm
+from imagetrans.networks.palette import Palette
 from imagetrans.runs import Run, load_method
-from imagetrans.tensors import to_unit
-from imagetrans.trainer import Trainer
+from imagetrans.settings import AdaptConfig, Runtime
+from imagetrans.training.loop import Trainer
+from imagetrans.training.muon import orthogonalise
+from imagetrans.training.optimiser import Optimiser
+from imagetrans.training.reference import PlainLoop
 
 STEP = torch.tensor(0)
 
 
 def make(method, preset, adapt=None, examples=1, **settings):
     small = {"size": 16, "width": 4, "critic_width": 4, "batch": 2}
-    config = replace(preset_config(method, preset), **small | settings)
+    config = replace(spec_of(method).preset(preset), **small | settings)
     domains = {"cdgan": "abc", "cyclegan": "ab", "ost": "b"}[method]
     return Run(method, config, list(domains), "", "", adapt, examples).build()
 
@@ -141,7 +141,9 @@ def test_a_picture_does_not_depend_on_its_batch(tiny_run, kind):
     assert (together - alone).abs().mean() < 1e-3
 
 
-@pytest.mark.parametrize(("method", "preset"), [(m, p) for m in PRESETS for p in PRESETS[m]])
+@pytest.mark.parametrize(
+    ("method", "preset"), [(m, p) for m in METHODS for p in spec_of(m).presets]
+)
 def test_every_preset_takes_a_step_in_bf16(method, preset):
     built = make(method, preset, size=32)
     before = [p.clone() for p in built.parameters()]
@@ -194,7 +196,7 @@ def test_orthogonalise_is_near_the_polar_factor(shape):
 
 def test_crops_and_flips_copy_whole_pixels():
     pictures = torch.rand(20, 3, 11, 11)
-    for picture, view in zip(pictures, jiggle(pictures, 8, 0, 0, True), strict=True):
+    for picture, view in zip(pictures, random_view(pictures, 8, 0, 0, True), strict=True):
         crops = [picture[:, y : y + 8, x : x + 8] for y in range(4) for x in range(4)]
         assert any(torch.allclose(view, c, atol=1e-4) for k in crops for c in (k, k.flip(2)))
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from imagetrans import ImagetransError
-from imagetrans.pictures import find_pictures, read_picture
+from imagetrans import ImagetransError, translate
+from imagetrans.data.pictures import find_pictures, read_picture
 
 
 def colour(image, path, **options):
@@ -86,7 +86,7 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
     data = path.read_bytes()
     header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
     path.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
-    with pytest.raises(ImagetransError, match="limit of 150,000,000 pixels"):
+    with pytest.raises(ImagetransError, match="limit of 100,000,000 pixels"):
         read_picture(path)
 
 
@@ -104,3 +104,43 @@ def test_what_counts_as_a_picture(tmp_path, caplog):
         find_pictures([])
     with pytest.raises(ImagetransError, match="gone.png: no such file"):
         find_pictures(tmp_path / "gone.png")
+
+
+def test_a_mistyped_exif_tag_still_gives_an_upright_picture(tmp_path):
+    # Orientation 6, then XResolution as text where a fraction belongs.
+    tags = struct.pack("<HHII", 0x0112, 3, 1, 6) + struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    Image.new("RGB", (32, 16)).save(tmp_path / "a.jpg", exif=exif)
+    assert read_picture(tmp_path / "a.jpg").size == (16, 32)
+
+
+@pytest.mark.parametrize("suffix", ["tif", "gif", "webp", "png"])
+def test_further_pages_get_a_warning(tmp_path, caplog, suffix):
+    first, *more = (Image.new("RGB", (8, 8), name) for name in ("white", "red", "blue"))
+    assert colour(first, tmp_path / f"a.{suffix}", save_all=True, append_images=more) == (255,) * 3
+    assert f"a.{suffix} has several pages or frames" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "top"), [(np.float32, 255), (np.float32, 4000), (np.int32, 255), (np.int32, 100_000)]
+)
+def test_an_unknown_range_of_values_is_named(tmp_path, kind, top):
+    Image.fromarray(np.linspace(0, top, 64).reshape(8, 8).astype(kind)).save(tmp_path / "a.tif")
+    with pytest.raises(ImagetransError, match=f"a.tif: its values run from 0 to {top}"):
+        read_picture(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "webp", "avif", "jpg"])
+def test_transparency_copyright_and_dpi_are_kept(tiny_run, tmp_path, suffix):
+    image, exif = Image.new("RGB", (16, 16), "teal"), Image.Exif()
+    if suffix != "jpg":
+        image.putalpha(Image.linear_gradient("L").resize(image.size))
+    exif[0x8298] = "(c) A. Painter"
+    image.save(path := tmp_path / f"a.{suffix}", exif=exif, dpi=(300, 300))
+    (written,) = translate(tiny_run("ost"), path, tmp_path / "out").written
+    with Image.open(path) as given, Image.open(written) as made:
+        assert made.getexif()[0x8298] == "(c) A. Painter"
+        alphas = [np.array(i.convert("RGBA").getchannel("A"), int) for i in (given, made)]
+        assert np.abs(alphas[0] - alphas[1]).max() <= (4 if suffix == "avif" else 0)
+        if suffix not in ("webp", "avif"):  # these have no DPI
+            assert made.info["dpi"] == pytest.approx((300, 300), abs=0.01)

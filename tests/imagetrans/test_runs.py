@@ -47,18 +47,18 @@ def test_bad_checkpoints_get_one_line_and_run_no_code(tiny_run, tmp_path):
     run = shutil.copytree(tiny_run("ost"), tmp_path / "run")
     model, config = (run / "model.safetensors").read_bytes(), (run / "config.json").read_bytes()
     tensors = {"x": torch.zeros(1)}
-    newer = {"format": "imagetrans-run", "version": "2"}
+    newer = {"format": "imagetrans-run", "version": "3"}
     for name, content, message in (
         ("model.safetensors", model[:-9], "cut short"),
         ("model.safetensors", model[:50], "cut short"),
         ("model.safetensors", b"", "cut short"),
         ("model.safetensors", pickle.dumps(Payload(tmp_path / "ran")), "not written by imagetrans"),
         ("model.safetensors", safetensors.torch.save(tensors), "not written by imagetrans"),
-        ("model.safetensors", safetensors.torch.save(tensors, newer), "version 2 is newer"),
+        ("model.safetensors", safetensors.torch.save(tensors, newer), "version 3 is newer"),
         ("model.safetensors", (tiny_run("cdgan") / "model.safetensors").read_bytes(), "not fit"),
         ("config.json", config[:40], "cut short"),
         ("config.json", b'{"model_type": "bert"}', "not written by imagetrans"),
-        ("config.json", json.dumps(newer).encode(), "version 2 is newer"),
+        ("config.json", json.dumps(newer).encode(), "version 3 is newer"),
         ("config.json", config.replace(b'"ost"', b'"other"'), "damaged"),
     ):
         (run / name).write_bytes(content)

@@ -16,8 +16,10 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import imagetrans
-from imagetrans import ImagetransError, runs, trainer
-from imagetrans.methods.cdgan import CDGAN
+from imagetrans import ImagetransError, runs
+from imagetrans.methods.cdgan.paper import CDGAN
+from imagetrans.settings import Runtime
+from imagetrans.training import loop, processes
 
 
 def weights(run):
@@ -138,7 +140,7 @@ def test_a_full_disk_loses_nothing(train_tiny, tiny_run, tmp_path, monkeypatch, 
 def test_a_write_that_the_system_cuts_short_is_named(
     train_tiny, tiny_run, tmp_path, monkeypatch, room
 ):
-    advance, limits = trainer.Trainer.advance, resource.getrlimit(resource.RLIMIT_FSIZE)
+    advance, limits = loop.Trainer.advance, resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def filling(self):
         if self.step == 2:
@@ -147,7 +149,7 @@ def test_a_write_that_the_system_cuts_short_is_named(
         return advance(self)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match=tmp_path.name):
-        patch.setattr(trainer.Trainer, "advance", filling)
+        patch.setattr(loop.Trainer, "advance", filling)
         try:
             train_tiny("ost", tmp_path, save_every=2)
         finally:
@@ -229,7 +231,7 @@ def test_training_leaves_the_callers_random_numbers(train_tiny, tmp_path):
 
 
 def test_a_batch_that_cannot_be_split_is_refused(train_tiny, tmp_path, monkeypatch):
-    monkeypatch.delattr(trainer, "launch")
+    monkeypatch.delattr(loop, "launch")
     with pytest.raises(ImagetransError, match="--batch 2 cannot be split among 3"):
         train_tiny("cdgan", tmp_path, devices=3)
 
@@ -239,3 +241,26 @@ def test_trained_on_cuda_loads_on_a_cpu(train_tiny, kind, example, tmp_path):
     train_tiny(kind, tmp_path, device="cuda", precision="bf16", stop_after=2)
     translator = imagetrans.Translator(train_tiny(kind, tmp_path, device="cpu"), device="cpu")
     assert translator(example, translator.domains[0]).size == (32, 32)
+
+
+def test_inside_a_slurm_job(train_tiny, tiny_run, tmp_path, monkeypatch):
+    for name, value in {"NTASKS": 4, "JOB_NAME": "job", "JOB_ID": 1, "PROCID": 0}.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    assert_same(train_tiny("cdgan", tmp_path / "first"), tiny_run("cdgan"))
+    monkeypatch.setenv("SLURM_PROCID", "1")
+    with pytest.raises(ImagetransError, match="srun started several copies"):
+        train_tiny("cdgan", tmp_path / "second")
+
+
+def test_under_torchrun_the_counts_of_processes_are_its_own(monkeypatch):
+    for name, value in {"RANK": 5, "LOCAL_RANK": 1, "WORLD_SIZE": 8, "LOCAL_WORLD_SIZE": 4}.items():
+        monkeypatch.setenv(name, str(value))
+    assert processes.with_launcher(Runtime()) == Runtime(devices=4, nodes=2)
+    assert not processes.is_first_process()
+    with pytest.raises(ImagetransError, match="torchrun started 4 processes on each of 2"):
+        processes.with_launcher(Runtime(devices=2))
+
+
+def test_a_run_too_large_for_the_machine_is_refused(train_tiny, tmp_path):
+    with pytest.raises(ImagetransError, match="GB of memory.*lower --size, --width or --batch"):
+        train_tiny("cdgan", tmp_path, width=10**5)

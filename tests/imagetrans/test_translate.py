@@ -4,9 +4,10 @@ import torch
 from PIL import Image
 
 import imagetrans
-from imagetrans import ImagetransError, Translator, tiling
+from imagetrans import ImagetransError, Translator
+from imagetrans.data.tensors import from_unit, to_bytes, to_image, to_unit
+from imagetrans.inference import tiling
 from imagetrans.runs import load_method
-from imagetrans.tensors import from_unit, to_bytes, to_unit
 
 
 def noise(size):
@@ -57,7 +58,7 @@ def test_inputs_are_never_overwritten(tiny_run, folder, tmp_path, command):
 
 def test_one_domains_output_does_not_overwrite_an_input(tiny_run, folder):
     inputs = folder("a.png", "winter/a.png")
-    with pytest.raises(ImagetransError, match="is an input"):
+    with pytest.raises(ImagetransError, match="winter/a.png is not what"):
         imagetrans.translate(tiny_run("cdgan"), inputs, inputs)
     assert not (inputs / "autumn").exists()
 
@@ -92,20 +93,23 @@ def test_targets_blends_and_strength(tiny_run, example):
             pixels(to)
 
 
-@pytest.mark.parametrize("name", ["cdgan", "cdgan-paper", "cyclegan", "ost", "ost-paper-digits"])
+@pytest.mark.parametrize(
+    "name",
+    ["cdgan-texture", "ost-texture", "cdgan", "cdgan-paper", "cyclegan", "ost", "ost-paper-digits"],
+)
 @torch.no_grad()
 def test_tiles_show_no_seams_or_colour_steps(tiny_run, name):
     method = load_method(tiny_run(name))[1]
     weights = torch.eye(len(method.domains))[:1]
     # Dark on the left and light on the right: statistics for each tile would differ widely.
-    ramp = torch.linspace(0.1, 1, 420)
-    pixels = (to_bytes(noise((420, 260))) * ramp).byte()
-    tiled = tiling.translate_pixels(method, pixels, weights, tile=96).int()
+    ramp = torch.linspace(0.1, 1, 424)
+    pixels = (to_bytes(noise((424, 264))) * ramp).byte()
+    tiled = to_bytes(tiling.translate_picture(method, to_image(pixels), weights, tile=96)).int()
 
     def run(batch):
         return from_unit(method.translate(to_unit(batch), weights.expand(len(batch), -1)))
 
-    with tiling.fixed_statistics(method, run, tiling.patches(pixels, 32)):
+    with tiling.fixed_statistics(method, run, tiling.patches(to_image(pixels), 32)):
         assert (tiled - run(pixels[None])[0]).abs().max() <= 1
     whole = run(pixels[None])[0].float()
     separate = torch.cat([run(strip[None])[0] for strip in pixels.split(96, 2)], 2)
@@ -116,6 +120,6 @@ def test_tiles_show_no_seams_or_colour_steps(tiny_run, name):
 def test_the_network_never_gets_more_than_a_tile(tiny_run, monkeypatch):
     method, seen = load_method(tiny_run("ost"))[1], []
     monkeypatch.setattr(method, "translate", lambda x, _: seen.append(x[:, 0].numel()) or x)
-    pixels = to_bytes(noise((6000, 4000)))
-    assert torch.equal(tiling.translate_pixels(method, pixels, torch.ones(1, 1)), pixels)
+    image = noise((3500, 2000))
+    assert tiling.translate_picture(method, image, torch.ones(1, 1)).tobytes() == image.tobytes()
     assert max(seen) <= 4 * tiling.TILE**2

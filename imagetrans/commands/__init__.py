@@ -1,0 +1,1 @@
+"""The commands. They parse and print; the work is in the functions that they call."""

@@ -1,0 +1,1 @@
+"""Scoring a run beside the unchanged input and the cheapest trick."""

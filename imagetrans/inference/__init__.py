@@ -1,0 +1,1 @@
+"""Using a trained run: translating pictures of any size, and exporting."""

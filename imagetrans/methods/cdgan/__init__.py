@@ -1,0 +1,76 @@
+"""CD-GAN: one model for any number of domains. The `paper` presets are the published method."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from imagetrans.methods.base import Method, Spec
+from imagetrans.methods.cdgan.config import CDGANConfig
+from imagetrans.methods.cdgan.paper import CDGAN
+from imagetrans.methods.cdgan.texture import TextureCDGAN
+from imagetrans.methods.texture import TEXTURE
+from imagetrans.settings import DIGITS, NARROW, WIDE, Training
+
+CPU = CDGANConfig(
+    **NARROW,
+    steps=7000,
+    batch=2,
+    lr=1e-3,
+    critic_lr=1e-3,
+    beta2=0.99,
+    decay=True,
+    average=0.995,
+    critic_norm=False,
+    diff_augment=True,
+    reconstruction=0.0,
+    latent=0.0,
+    classification=2.0,
+    cycle=0.0,
+    structure=1.0,
+    colour=0.05,
+    palette=2.0,
+    classifier_batch=12,
+    muon=0.003,
+    share=4,
+    blocks=1,
+    kernel=3,
+    resize_conv=1,
+    modulate=True,
+    skip=True,
+    projection=True,
+    one_critic=True,
+)
+
+
+def paper_presets(label_shift: bool) -> dict[str, Training]:
+    # The discriminator has no instance norm: after it, every picture has nearly the same mean
+    # features, and the domain classifier on top of them learns nothing.
+    paper = CDGANConfig(
+        lr=1e-4,
+        critic_lr=1e-4,
+        critic_layers=6,
+        critic_norm=False,
+        steps=200_000,
+        label_shift=label_shift,
+    )
+    return {
+        "paper-cpu": replace(paper, **NARROW, steps=4600),
+        "paper-32": replace(paper, **DIGITS),
+        "paper-256": paper,
+    }
+
+
+def build(config: CDGANConfig, domains: Sequence[str]) -> Method:
+    return (TextureCDGAN if config.textured else CDGAN)(config, domains)
+
+
+SPEC = Spec(
+    CDGANConfig,
+    presets={
+        "texture": CDGANConfig(**TEXTURE, steps=3000, batch=2, classification=0.5),
+        "cpu": CPU,
+        "gpu-256": replace(CPU, **WIDE, steps=50_000, batch=4, blocks=4, critic_layers=6),
+        **paper_presets(label_shift=True),
+    },
+    build=build,
+    former_presets=paper_presets(label_shift=False),
+)

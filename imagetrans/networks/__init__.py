@@ -1,0 +1,1 @@
+"""Networks and layers that the methods are built from."""

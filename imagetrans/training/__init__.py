@@ -1,0 +1,1 @@
+"""Training runs: how they start, the one loop, and what it shows."""
