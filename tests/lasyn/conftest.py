@@ -1,3 +1,4 @@
+import logging
 import os
 
 import fairseq  # noqa: F401  (before lasyn's inner modules, which its import registers)
@@ -6,6 +7,8 @@ import pytest
 import lasyn
 from commands import run, train_args
 from lasyn.data.synthetic import write_corpus
+
+logging.getLogger().setLevel(logging.WARNING)  # importing fairseq turns on debug logs
 
 
 @pytest.fixture(scope="session")
