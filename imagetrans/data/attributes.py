@@ -27,11 +27,12 @@ def read_attributes(path: Path, domains: Sequence[str]) -> dict[str, list[str]]:
     names, rows = read_table(path)
     members: dict[str, list[str]] = {}
     for domain in domains:
-        attribute = domain if domain in names else domain.removeprefix(NEGATION)
-        if names.count(attribute) != 1:
-            problem = "more than one column" if attribute in names else "no attribute"
+        attribute = domain if columns_called(domain, names) else domain.removeprefix(NEGATION)
+        columns = columns_called(attribute, names)
+        if len(columns) != 1:
+            problem = "more than one column" if columns else "no attribute"
             raise ImagetransError(f"{path}: {problem} {attribute!r}; found {', '.join(names)}")
-        column = 1 + names.index(attribute)
+        column = 1 + columns[0]
         members[domain] = []
         for number, cells in rows:
             value = truth(cells[column])
@@ -44,6 +45,13 @@ def read_attributes(path: Path, domains: Sequence[str]) -> dict[str, list[str]]:
     if len(members) < 2:
         raise ImagetransError(f"choose two or more --domains from {path}: {', '.join(names)}")
     return members
+
+
+def columns_called(attribute: str, names: list[str]) -> list[int]:
+    """Where `attribute` stands: as written or, failing that, as in `BLACK HAIR` for Black_Hair."""
+    if attribute not in names:
+        attribute, *names = (name.casefold().replace(" ", "_") for name in (attribute, *names))
+    return [index for index, name in enumerate(names) if name == attribute]
 
 
 def truth(cell: str) -> bool | None:

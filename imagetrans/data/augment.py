@@ -10,6 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from imagetrans.data.tensors import to_grey
+
 
 def uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
     """One draw for each picture: (N, channels, 1, 1)."""
@@ -66,3 +68,19 @@ def for_critic(pictures: Tensor) -> Tensor:
         (y - uniform(pictures, -1, 1)).abs() < 0.3
     )
     return resample(pictures, moved[0], moved[1], "reflection") * ~hole
+
+
+def simplified(pictures: Tensor, sigma: float) -> Tensor:
+    """Flat patches with crisp edges: details under about `sigma` pixels are wiped out."""
+    if not sigma:
+        return pictures
+    radius = math.ceil(2.5 * sigma)
+    at = torch.arange(-radius, radius + 1, device=pictures.device)
+    kernel = (-0.5 * (at / sigma) ** 2).softmax(0).expand(3, 1, 1, -1)
+    with torch.autocast(pictures.device.type, enabled=False):
+        padded = F.pad(pictures, (radius,) * 4, mode="replicate")
+        soft = F.conv2d(F.conv2d(padded, kernel, groups=3), kernel.mT, groups=3)
+    high, low = F.max_pool2d(soft, 5, 1, 2), -F.max_pool2d(-soft, 5, 1, 2)
+    # Each pixel moves towards the nearer extreme around it, which turns a slope into a step.
+    side = to_grey(2 * soft - high - low) / (to_grey(high - low) + 1e-2)
+    return soft.lerp(low.lerp(high, (12 * side).sigmoid()), 0.8)

@@ -34,9 +34,13 @@ class WithTexture(Training):
     grey: float = 0.85
     """texture: the share of their pictures that the critics see in grey."""
 
+    simplify: float = 0.0
+    """texture: wipe out details of about this many pixels before painting."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require("grey", self.grey <= 1, "at most 1")
+        self.require("simplify", self.simplify <= 8, "at most 8")
 
     def unused(self) -> set[str]:
         if self.textured:

@@ -122,7 +122,8 @@ class PhaseOne:
         assert adapt.steps and adapt.batch and adapt.lr
         config = replace(first, steps=adapt.steps, seed=adapt.seed, batch=adapt.batch, average=0.0)
         config = replace(config, lr=adapt.lr, critic_lr=adapt.lr)
-        config = config if first.textured else replace(config, muon=0.0)
+        # Muon gets a texture run there in a minute. At phase I's rate, one example gives artefacts.
+        config = replace(config, muon=5 * adapt.lr if first.textured and first.muon else 0.0)
         return config if adapt.augment else replace(config, flip=False, rotate=0.0, shift=0.0)
 
     def start(self, examples: int) -> tuple[runs.Run, Method]:

@@ -17,7 +17,7 @@ RUNTIME = "stop-after save-every snapshot-every overwrite device devices nodes p
 TRAIN = f"""data out preset domains attributes {RUNTIME} size steps seed batch lr critic-lr muon
 beta1 beta2 decay average width critic-width critic-layers critic-norm diff-augment margin flip
 rotate shift native init-from resolution critic-muon"""
-TEXTURE = "network content tone grey"
+TEXTURE = "network content tone grey simplify"
 FLAGS = {
     "train cdgan": f"""{TRAIN} {TEXTURE} reconstruction latent classification cycle structure
         colour palette classifier-batch share blocks kernel modulate resize-conv skip projection

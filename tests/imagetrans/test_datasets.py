@@ -27,6 +27,7 @@ def seasons(synthetic, tmp_path):
         CELEBA.replace("  ", "\t"),
         CELEBA.replace("Black", "file Black"),
         TABLE,
+        TABLE.replace("Black_Hair,Male", "Black hair,MALE"),
         TABLE.replace("\n", "\r"),
         TABLE.replace("image_id", ""),
         TABLE.replace("image_id,", ""),

@@ -1,4 +1,4 @@
-"""The stored format. The fixtures were written by format version 1: never regenerate them."""
+"""The stored format. Each version wrote its own fixtures: never regenerate them."""
 
 import json
 import pickle
@@ -13,6 +13,7 @@ from PIL import Image
 
 import imagetrans
 from imagetrans import ImagetransError, Translator
+from imagetrans.runs import read_run
 
 FIXTURES = Path(__file__).parent / "runs-v1"
 NAMES = ["cdgan", "cdgan-paper", "cyclegan", "ost", "ost-adapted", "redraw-adapted"]
@@ -24,6 +25,25 @@ def test_stored_runs_give_their_stored_output(name):
     output = translator(FIXTURES / "input.png", translator.domains[-1])
     expected = Image.open(FIXTURES / name / "expected.png")
     assert np.abs(np.array(output, int) - np.array(expected)).mean() < 0.5
+
+
+@pytest.mark.parametrize("name", ["cdgan-texture-export", "ost-texture-adapted"])
+def test_version_2_gives_its_stored_output(name):
+    folder = FIXTURES.with_name("runs-v2") / name
+    output = Translator(folder, device="cpu")(FIXTURES / "input.png", "winter")
+    assert (
+        np.abs(np.array(output, int) - np.array(Image.open(folder / "expected.png"))).mean() < 0.5
+    )
+
+
+def test_a_version_1_run_resumes_under_the_command_that_began_it(train_tiny, tmp_path):
+    """The release's paper preset had no --label-shift."""
+    train_tiny("cdgan-paper", tmp_path, label_shift=False, stop_after=2)
+    stored = json.loads((tmp_path / "config.json").read_text())
+    old = json.loads((FIXTURES / "cdgan-paper/config.json").read_text())
+    stored["config"] = {name: stored["config"][name] for name in old["config"]}
+    (tmp_path / "config.json").write_text(json.dumps({k: stored[k] for k in old} | {"version": 1}))
+    assert not read_run(train_tiny("cdgan-paper", tmp_path)).config.label_shift
 
 
 def test_a_stored_run_resumes_and_adapts(tmp_path):

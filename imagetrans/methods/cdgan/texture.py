@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from imagetrans.data.augment import simplified
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.cdgan.config import CDGANConfig
 from imagetrans.methods.texture import calibration_crops, keeping_terms, random_crops
@@ -52,7 +53,7 @@ class TextureCDGAN(Method):
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
         real, domains, source, colours, targets = batch
         own, wanted = (F.one_hot(d, len(self.domains)).float() for d in (domains, targets))
-        moved = self.palettes(source, wanted, colours)
+        moved = simplified(self.palettes(source, wanted, colours), self.config.simplify)
         fake = painter.paint(self.outer, self.inner, self.outer, moved, wanted)
         jitter = Jitter.draw(real, self.config.grey)
         real_features, fake_features = (self.critic.features(jitter(x)) for x in (real, fake))
@@ -72,5 +73,5 @@ class TextureCDGAN(Method):
         return {"generator": {"adversarial": adversarial} | keeping, "critic": critic}
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
-        moved = self.palettes(pictures, weights)
+        moved = simplified(self.palettes(pictures, weights), self.config.simplify)
         return painter.paint(self.outer, self.inner, self.outer, moved, weights)

@@ -98,7 +98,13 @@ SPEC = Spec(
     OSTConfig,
     presets={
         "texture": OSTConfig(
-            **TEXTURE, steps=1200, batch=3, adapt_steps=150, adapt_batch=2, adapt_lr=1e-3
+            **TEXTURE | {"palette": 0.7},
+            simplify=2.5,
+            steps=1100,
+            batch=2,
+            adapt_steps=100,
+            adapt_batch=2,
+            adapt_lr=1e-3,
         ),
         "cpu": CPU,
         "digits-cpu": REDRAW,

@@ -8,7 +8,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from imagetrans.data.augment import chance, coordinates, resample, uniform
-from imagetrans.data.tensors import to_grey
 from imagetrans.methods.ost.ink import levelled, middle, move
 
 BEND = 0.12  # of half the picture's side
@@ -77,15 +76,3 @@ def retouch(pictures: Tensor) -> Tensor:
     faint = uniform(pictures, 0.0, 0.15)
     detail = pictures - soft
     return soft + (detail - detail.clamp(-faint, faint)) * uniform(pictures, 0.7, 2.5)
-
-
-def flatten(pictures: Tensor) -> Tensor:
-    """For brushwork: flat patches with crisp edges and some grain, where strokes and lines were."""
-    soft = blur(pictures, uniform(pictures, 1.5, 4.5)).float()
-    high, low = F.max_pool2d(soft, 5, 1, 2), -F.max_pool2d(-soft, 5, 1, 2)
-    # Each pixel moves to the nearer extreme around it, which turns a slope into a step.
-    nearer_high = to_grey(2 * soft - high - low) > 0
-    flat = soft.lerp(torch.where(nearer_high, high, low), uniform(pictures, 0.3, 1))
-    # Detail that has nothing to do with the strokes, so the painter learns to paint over it.
-    clutter = field(pictures, pictures.shape[3] // 2) * field(pictures, 4).relu()
-    return (flat + clutter * uniform(pictures, 0, 0.2)).clamp(-1, 1)

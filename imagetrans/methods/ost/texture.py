@@ -6,11 +6,12 @@ its own outer layers and trains them on the example. A content loss stands in fo
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 
+from imagetrans.data.augment import simplified
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.ost.config import OSTConfig
-from imagetrans.methods.ost.disguise import flatten
 from imagetrans.methods.ost.paper import selective_objectives
 from imagetrans.methods.texture import calibration_crops, keeping_terms, random_crops
 from imagetrans.networks import painter
@@ -41,6 +42,9 @@ class TextureOST(Method):
         self.palettes.fit(data)
         self.critic.calibrate(calibration_crops(self, data))
 
+    def prepared(self, pictures: Tensor, weights: Tensor) -> Tensor:
+        return simplified(self.palettes(pictures, weights), self.config.simplify)
+
     def paint(self, source: painter.Outer, pictures: Tensor) -> Tensor:
         return painter.paint(source, self.shared, self.b, pictures, label_of(pictures))
 
@@ -58,7 +62,9 @@ class TextureOST(Method):
         """The critic sees all of `b` as real, and the first `repainted` rows are repainted."""
         jitter, rows = Jitter.draw(b, self.config.grey), slice(repainted)
         real = self.critic.features(jitter(b))
-        terms, as_fake = self.painting_terms(self.b, flatten(b[rows]), real[-1][rows], jitter[rows])
+        # A source has less structure than the target's strokes leave behind, so wipe out more.
+        plain = simplified(b[rows], self.config.simplify * float(1 + 1.2 * torch.rand(())))
+        terms, as_fake = self.painting_terms(self.b, plain, real[-1][rows], jitter[rows])
         as_real, _ = self.critic.on_reals(real, label_of(b))
         return {"generator": terms, "critic": {"real": as_real, "fake": as_fake}}
 
@@ -66,7 +72,7 @@ class TextureOST(Method):
         return self.phase_one(batch[0], len(batch[0]))
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
-        return self.paint(self.b, self.palettes(pictures, weights))
+        return self.paint(self.b, self.prepared(pictures, weights))
 
 
 class TextureAdaptation(TextureOST):
@@ -92,11 +98,12 @@ class TextureAdaptation(TextureOST):
         losses = self.phase_one(b, 1)  # one row keeps the shared layers trained, at little cost
         x, jitter = self.palettes(x, label_of(x), colours), Jitter.draw(x, self.config.grey)
         content = self.critic.features(jitter(x))[-1]
-        terms, as_fake = self.painting_terms(self.a, x, content, jitter)
+        plain = simplified(x, self.config.simplify)
+        terms, as_fake = self.painting_terms(self.a, plain, content, jitter)
         # The critic's fakes count by rows, so that together they weigh as much as its reals.
         critic, share = losses["critic"], 1 / (1 + len(x))
         critic |= {"fake": share * critic["fake"], "translation": (1 - share) * as_fake}
         return losses | {"source": terms}
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
-        return self.paint(self.a, self.palettes(pictures, weights))
+        return self.paint(self.a, self.prepared(pictures, weights))
