@@ -1,24 +1,46 @@
-"""Telling whether two words are forms of one word."""
+"""The forms of a word: listing them, and telling whether two words are forms of one."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from lasyn.constraints.classes import WordTest
+from lasyn.constraints.conjugation import Conjugation
 from lasyn.constraints.language import Language
 from lasyn.text.lexicon import Lexicon, normal
+from lasyn.text.tagset import TagSet
 
+ANYTHING = re.compile(".*")
 SHORTEST_STEM = 2
 # Without a list of endings, a word may lose this many letters, if this many are left.
 ANY_ENDING, ANY_STEM = 3, 4
+SHIFT_REACH = 3  # a stem's spelling shifts only in its last letters
 
 
-class Analysis(NamedTuple):
-    """One way to read a word. Two words are related if they share a key."""
+class Form(NamedTuple):
+    """What a word is to be inflected to, such as a participle."""
 
-    particle: str  # a separable verb's, which may also stand alone; or nothing
-    keys: frozenset[str]  # its groups, lemmas and stems
-    loose: frozenset[str]  # its stems without their vowels
+    test: WordTest
+    spell: Conjugation | None  # where no rule fits, any inflection that it allows will do
+    prefixed: bool  # it takes one of the language's prefixes, if there is such a word
+    agree: list[
+        tuple[re.Pattern, re.Pattern]
+    ]  # what a finite verb is, and what it must then become
+
+    @classmethod
+    def read(cls, name: str, table: dict[str, Any], language: Language, tagset: TagSet) -> "Form":
+        own = dict(table)
+        rules, prefixed = own.pop("spell", None), own.pop("prefixed", False)
+        agree = [(re.compile(old), re.compile(new)) for old, new in own.pop("agree", [])]
+        irregular = language.forms.get("stems", []), language.forms.get("inseparable", "")
+        spell = rules and Conjugation(rules, *irregular)
+        return cls(WordTest.read(name, own, tagset), spell, prefixed, agree)
+
+    def allows(self, old: str, new: str, finite: bool) -> bool:
+        wanted = (after for before, after in self.agree if finite and before.fullmatch(normal(old)))
+        return self.test.spelled(new) and bool(next(wanted, ANYTHING).fullmatch(new))
 
 
 class Forms:
@@ -31,65 +53,105 @@ class Forms:
             self.endings, self.prefixes, self.particles = (
                 table.get(name, "").split() for name in ("endings", "prefixes", "particles")
             )
-            self.vowels_change = bool(table.get("vowels_change"))
-            self.groups = [group.lower().split() for group in table.get("groups", [])]
-            alike = [group.lower().split() for group in table.get("alike", [])]
-        self.spellings: dict[str, list[str]] = {}
-        for group in alike:
-            for word in group:
-                self.spellings.setdefault(word, []).extend(group)
-        self.group_keys: dict[str, set[str]] = {}
-        for index, group in enumerate(self.groups):
-            for word in group:
-                self.group_keys.setdefault(word, set()).add(f"#{index}")
-        self.analyses = lru_cache(1 << 14)(self._analyses)
+            self.groups, self.spellings, self.irregular, self.shifts = (
+                _by_member(table.get(name, [])) for name in ("groups", "alike", "stems", "shifts")
+            )
+        self.inflections = lru_cache(1 << 12)(self._inflections)
+        self._keys = lru_cache(1 << 14)(self._keys_of)
 
     def alike(self, word: str) -> list[str]:
         """The spellings that sound or elision alone chooses among, as for le and l'."""
         return self.spellings.get(normal(word), [normal(word)])
 
     def related(self, one: str, other: str) -> bool:
-        return bool(self.analyses(one)[0].keys & self.analyses(other)[0].keys)
+        return bool(self._keys(normal(one)) & self._keys(normal(other)))
 
-    def known_forms(self, word: str) -> set[str]:
-        """The forms of a word that its groups and the lexicon list."""
+    def separate(self, word: str) -> tuple[str, str]:
+        """A separable verb's particle and the rest, as an and gerufen; or nothing and the word."""
         word, lexicon = normal(word), self.lexicon
-        groups = [self.groups[int(key[1:])] for key in self.group_keys.get(word, ())]
-        groups = groups or [lexicon.verbs[lemma] for lemma in lexicon.lemmas.get(word, ())]
-        return {word, *(form for group in groups for form in group)}
+        for particle in sorted(self.particles, key=len, reverse=True):
+            rest = word.removeprefix(particle)
+            is_verb = rest in lexicon.lemmas or rest in self.groups
+            is_verb |= rest.startswith(tuple(self.prefixes)) and lexicon.knows(rest)
+            if rest != word and len(rest) > SHORTEST_STEM and is_verb:
+                return particle, rest
+        return "", word
 
-    def stems(self, word: str) -> set[str]:
-        """Every way to take a prefix and an ending off, without accents and doubled letters."""
-        word = normal(word)
+    def conjugate(self, word: str, form: Form, finite: bool) -> list[str]:
+        """By the form's rules. Spellings that the lexicon knows push out those that it does not."""
+        assert form.spell
+        particle, rest = self.separate(word)
+        bodies = dict.fromkeys([rest, *(rest.removeprefix(p) for p in self.prefixes if not finite)])
+        spelled = [each for body in bodies for each in form.spell(body)]
+        choices = [
+            [particle + prefix + each for each in spelled]
+            for prefix in (*self.prefixes * form.prefixed, "")
+        ]
+        known = (list(filter(self.lexicon.knows, each)) for each in choices)
+        return next(filter(None, known), [] if form.prefixed else choices[0][:1])
+
+    def regular(self, word: str) -> set[str]:
+        """The word with each ending in place of its own, whether or not such a word exists."""
+        if normal(word) in self.groups:
+            return set()
+        stems = self._stems(normal(word), ())
+        return {min(stems, key=len) + ending for ending in ("", *self.endings)} if stems else set()
+
+    def doubtful(self, word: str, form: str) -> bool:
+        """Whether the lexicon knows the two only as forms of different verbs."""
+        own, other = (self.lexicon.lemmas.get(normal(each)) for each in (word, form))
+        return bool(own and other and not own & other and normal(word) not in self.groups)
+
+    def _inflections(self, word: str) -> frozenset[str]:
+        """Lowercase, and with the word itself. A few may be forms of another word."""
+        word, lexicon = normal(word), self.lexicon
+        if word in self.groups:
+            return frozenset(self.groups[word])
+        found = {word, *(f for lemma in lexicon.lemmas.get(word, ()) for f in lexicon.verbs[lemma])}
+        particle, rest = self.separate(word)
+        for head, body in {("", word), (particle, rest)}:
+            stems = {other for stem in self._stems(body, ()) for other in self._others(stem)}
+            built = {head + stem + ending for stem in stems for ending in ("", *self.endings)}
+            found |= set(filter(lexicon.knows, built))
+            found |= {head + form for form in self.groups.get(body, ())}
+        return frozenset(found - self.groups.keys())
+
+    def _stems(self, word: str, prefixes: list[str] | tuple[()]) -> set[str]:
+        """Every way to take a prefix and an ending off."""
         if not self.endings:
             shortest = min(len(word), max(ANY_STEM, len(word) - ANY_ENDING))
-            return {plain(word[:end]) for end in range(shortest, len(word) + 1)}
-        bodies = {word, *(word.removeprefix(prefix) for prefix in self.prefixes)}
+            return {word[:end] for end in range(shortest, len(word) + 1)}
+        bodies = {word, *(word.removeprefix(prefix) for prefix in prefixes)}
         stems = {body.removesuffix(ending) for body in bodies for ending in ("", *self.endings)}
-        return {plain(stem) for stem in stems if len(stem) >= SHORTEST_STEM}
+        return {stem for stem in stems if len(stem) >= SHORTEST_STEM}
 
-    def _analyses(self, word: str) -> list[Analysis]:
-        """The whole word first."""
-        word = normal(word)
-        particles = [p for p in self.particles if word.startswith(p) and len(word) > len(p) + 2]
-        return [self._analyse(each, word[len(each) :]) for each in ("", *particles)]
+    def _others(self, stem: str) -> Iterator[str]:
+        """A stem, its irregular stems, and its other spellings."""
+        yield stem
+        for at in range(len(stem)):
+            yield from (stem[:at] + each for each in self.irregular.get(stem[at:], ()))
+        for old, group in self.shifts.items():
+            if (at := stem.rfind(old, -SHIFT_REACH)) >= 0:
+                yield from (stem[:at] + new + stem[at + len(old) :] for new in group)
 
-    def _analyse(self, particle: str, word: str) -> Analysis:
-        if word in self.group_keys:
-            return Analysis(particle, frozenset(self.group_keys[word]), frozenset())
-        stems = self.stems(word)
+    def _keys_of(self, word: str) -> frozenset[str]:
+        """Two words are related if they share one."""
+        if word in self.groups:
+            return frozenset(f"={form}" for form in self.groups[word])
         lemmas = {f"={lemma}" for lemma in self.lexicon.lemmas.get(word, ())}
-        loose = set(map(consonants, stems)) if self.vowels_change else set()
-        return Analysis(
-            particle, frozenset(stems | lemmas), frozenset(each for each in loose if len(each) > 1)
-        )
+        return frozenset(lemmas | set(map(_plain, self._stems(word, self.prefixes))))
 
 
-def plain(text: str) -> str:
-    letters = unicodedata.normalize("NFD", text.replace("ß", "s"))
+def _by_member(groups: list[str]) -> dict[str, list[str]]:
+    """For each word, all the words of the groups that it is in."""
+    found: dict[str, list[str]] = {}
+    for group in groups:
+        for word in group.lower().split():
+            found.setdefault(word, []).extend(group.lower().split())
+    return found
+
+
+def _plain(stem: str) -> str:
+    """Without accents and doubled letters."""
+    letters = unicodedata.normalize("NFD", stem.replace("ß", "s"))
     return re.sub(r"(.)\1", r"\1", "".join(c for c in letters if not unicodedata.combining(c)))
-
-
-def consonants(stem: str) -> str:
-    """What schreib and schrieb, or run and ran, have in common."""
-    return stem[:1] + re.sub("[aeiou]+h?", "", stem[1:])

@@ -22,6 +22,7 @@ class Language:
     words: dict[str, Any] = field(default_factory=dict)
     tags: dict[str, Any] = field(default_factory=dict)
     forms: dict[str, Any] = field(default_factory=dict)
+    inflections: dict[str, Any] = field(default_factory=dict)
     controls: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -34,7 +35,7 @@ class Language:
             raise InputError(f"{path}: the file must be UTF-8") from error
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{path}: {error}") from error
-        general = {name: tables.pop(name, {}) for name in ("words", "tags", "forms")}
+        general = {name: tables.pop(name, {}) for name in ("words", "tags", "forms", "inflections")}
         return cls(str(path), **general, controls=tables)
 
     @classmethod

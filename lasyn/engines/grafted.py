@@ -15,11 +15,12 @@ from lasyn.constraints.templates import template_automata
 from lasyn.engines.interface import Source, Templates
 from lasyn.errors import InputError
 from lasyn.grafting.folder import StoredGraft
-from lasyn.guided.editor import Editor, Sentence, longest
+from lasyn.guided.editor import Editor, longest
 from lasyn.guided.grafted import GraftedModel
 from lasyn.guided.guides import TagGuide
 from lasyn.guided.interface import Reading
 from lasyn.guided.recorder import EncoderCache, Recorder
+from lasyn.guided.request import Sentence
 from lasyn.guided.search import Job, guided_search
 from lasyn.guided.variants import constructions, pick_variants
 from lasyn.results import Tag

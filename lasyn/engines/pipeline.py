@@ -6,8 +6,8 @@ from itertools import islice
 
 from lasyn.engines.interface import Engine
 from lasyn.engines.lines import Line
-from lasyn.guided.editor import Sentence
 from lasyn.guided.recorder import EncoderCache
+from lasyn.guided.request import Sentence
 from lasyn.search.options import SearchOptions
 
 WINDOW = 400  # lines whose encoder states are kept together for a second search

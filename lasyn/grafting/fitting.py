@@ -9,9 +9,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from lasyn.grafting.examples import Batch
-from lasyn.grafting.labels import is_finite
 from lasyn.grafting.reading import Reader
 from lasyn.latent.tag_head import HeadSizes, TagHead
+from lasyn.text.tagset import is_finite
 
 BATCH_SENTENCES = 32
 FEWEST_STEPS = 300  # a small text is read more often, so that the head still converges

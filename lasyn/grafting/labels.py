@@ -145,10 +145,6 @@ def _join(parts: dict[str, str]) -> str:
     return "/".join(parts[name] for name in PARTS if parts.get(name))
 
 
-def is_finite(tag: str) -> bool:
-    return bool({"1", "2", "3"} & set(tag.split("/")[1:])) or tag in ("VBD", "VBP", "VBZ", "MD")
-
-
 def _keep_commonest(counts: Counter) -> None:
     if len(counts) > 2 * MOST_FORMS:
         for key, _ in counts.most_common()[MOST_FORMS:]:

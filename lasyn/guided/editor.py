@@ -13,25 +13,20 @@ from lasyn.constraints.language import Language
 from lasyn.constraints.named import NamedControl, named_controls
 from lasyn.constraints.pattern import compile_pattern
 from lasyn.errors import InputError
+from lasyn.guided.changes import Change, by_rules, near
 from lasyn.guided.guides import Phrase, contains
 from lasyn.guided.interface import Reading, Steerable
 from lasyn.guided.recorder import EncoderCache
-from lasyn.guided.request import Change, Request
+from lasyn.guided.request import Request, Sentence
 from lasyn.guided.search import guided_search
 from lasyn.search.options import NAMED_CONTROLS, SearchOptions
 from lasyn.text.lexicon import Lexicon
 from lasyn.text.lines import clean
 
-BEAMS = (6, 24)  # the wider one is tried where the first finds nothing that passes the check
-CHECKED = 5  # finished translations that are checked, best first
-
-
-class Sentence(NamedTuple):
-    """A sentence with its free translation, as `Steerable.read` tags it."""
-
-    text: str
-    source: list[int]
-    free: Reading
+# The wider beam is tried where the first finds nothing that passes the check.
+RULE_BEAMS, TERM_BEAMS = (4, 16), (6, 24)
+# Voice moves the words whose forms tense and formality then change.
+ORDER = ("voice", "tense", "formality")
 
 
 class Task(NamedTuple):
@@ -143,28 +138,46 @@ class Editor:
         return outcomes
 
     def search(
+        self, tasks: Sequence[Task], options: SearchOptions, cache: EncoderCache | None
+    ) -> list[Reading | None]:
+        """For each task, a translation that passes every check. The named controls come first."""
+        going = {at: t.sentence for at, t in enumerate(tasks) if not self._unwritable(t.request)}
+
+        def apply(changes: dict[int, Change | None], beams: Sequence[int]) -> None:
+            found = self.run(list(changes.values()), options, cache, beams)
+            for at, reading in zip(changes, found, strict=True):
+                sentence = going.pop(at)
+                going.update({at: sentence._replace(free=reading)} if reading else {})
+
+        for name in ORDER:
+            changes = {
+                at: by_rules(self.model, tasks[at].request, control, each)
+                for at, each in going.items()
+                for control in tasks[at].request.controls
+                if control.name == name and not control.holds(each.free.words, each.free.tags)
+            }
+            apply(changes, RULE_BEAMS)
+        left = {at: each for at, each in going.items() if tasks[at].request.unmet(each.free)}
+        apply({at: near(self.model, tasks[at].request, s) for at, s in left.items()}, TERM_BEAMS)
+        return [going[at].free if at in going else None for at in range(len(tasks))]
+
+    def run(
         self,
-        tasks: Sequence[Task],
+        changes: Sequence[Change | None],
         options: SearchOptions,
         cache: EncoderCache | None,
-        beams: Sequence[int] = BEAMS,
+        beams: Sequence[int],
     ) -> list[Reading | None]:
-        """For each task, the best translation that passes the check."""
-        changes = [Change(self.model, request, each.text, each.free) for each, request in tasks]
-        results: list[Reading | None] = [None] * len(tasks)
+        """The best translation that passes each change's check."""
+        results: list[Reading | None] = [None] * len(changes)
         for beam in dict.fromkeys(max(each, options.beam) for each in beams):
-            rows = [
-                at
-                for at, change in enumerate(changes)
-                if change.possible and not results[at] and not self._unwritable(tasks[at].request)
-            ]
-            sources = [tasks[at].sentence.source for at in rows]
+            todo = {at: each for at, each in enumerate(changes) if each and not results[at]}
             jobs = [
-                changes[at].job(source, longest(self.model, source, options), CHECKED)
-                for at, source in zip(rows, sources, strict=True)
+                replace(job, longest=min(job.longest, longest(self.model, job.source, options)))
+                for job, _ in todo.values()
             ]
-            for at, found in zip(rows, guided_search(self.model, jobs, beam, cache), strict=True):
-                results[at] = next(filter(changes[at].accepts, found), None)
+            for at, found in zip(todo, guided_search(self.model, jobs, beam, cache), strict=True):
+                results[at] = next(filter(None, map(todo[at].check, found)), None)
         return results
 
     def _pattern(self, pattern: str | None, forbidden: str) -> Automaton:
@@ -195,7 +208,7 @@ class Editor:
                 fits = [
                     found.score - sum(each.free.step_scores) if found else -float("inf")
                     for each, found in zip(
-                        sentences, self.search(tried, options, cache, BEAMS[:1]), strict=True
+                        sentences, self.search(tried, options, cache), strict=True
                     )
                 ]
             if fits:

@@ -31,6 +31,7 @@ class Guide:
 
     start: Any = None
     pieces: Iterable[int] = ()  # worth proposing anywhere, even if the model hardly expects them
+    exhaustive = False  # no piece but its `proposals` is allowed
 
     def close(self, state: Any, word: str, tags: np.ndarray) -> tuple[Any, float]:
         """The state after a whole word with this distribution over tags (Z,), and its cost."""
@@ -43,8 +44,8 @@ class Guide:
         """Each candidate's provisional cost, and how many steps it still is from acceptance."""
         return 0.0, 0
 
-    def proposals(self, closed: Any, unclosed: Any, tail: tuple[int, ...]) -> list[int]:
-        """Pieces that must be tried after an open word with the pieces `tail`."""
+    def proposals(self, closed: Any, unclosed: Any, word: str, tail: tuple[int, ...]) -> list[int]:
+        """Pieces that must be tried after the open `word`, whose pieces are `tail`."""
         return []
 
     def wanted(self, state: Any) -> np.ndarray | None:
@@ -147,9 +148,8 @@ class Required(Guide):
         if state is None:
             return None, 0.0
         count = matched(self.phrase, (*state, word), self.same)
-        return None if count == len(self.phrase.words) else (*state, word)[
-            len(state) + 1 - count :
-        ], 0.0
+        recent = (*state, word)[len(state) + 1 - count :]
+        return None if count == len(self.phrase.words) else recent, 0.0
 
     def end(self, state: tuple | None) -> float:
         return 0.0 if state is None else math.inf
@@ -158,7 +158,7 @@ class Required(Guide):
         rows = zip(offers.state, offers.words, offers.tails, strict=True)
         return 0.0, np.array([self._left(offers.states[at], *each) for at, *each in rows])
 
-    def proposals(self, closed: Any, unclosed: Any, tail: tuple[int, ...]) -> list[int]:
+    def proposals(self, closed: Any, unclosed: Any, word: str, tail: tuple[int, ...]) -> list[int]:
         if closed is None:
             return []
         own = self.phrase.pieces[len(unclosed)]

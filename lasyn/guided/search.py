@@ -164,28 +164,35 @@ def _propose(
 ) -> Proposals:
     log_probs, specials = step.log_probs, model.specials
     end_scores = log_probs[:, specials.eos].tolist()
-    log_probs[:, [specials.eos, specials.pad, specials.unk, *specials.never]] = -math.inf
-    size = log_probs.size(1)
-    columns = [top_k(log_probs, min(size, max(LIKELIEST, beam)))[1]]
-    favoured = favoured.repeat_interleave(len(jobs) // len(favoured), 0)
-    best = log_probs.gather(1, favoured).topk(min(FAVOURED, favoured.size(1))).indices
-    columns.append(favoured.gather(1, best))
+    log_probs[:, [specials.eos, specials.pad, *specials.never]] = -math.inf
     forced, wanted = [], np.ones((len(jobs), len(model.tagset)), np.float32)
     for row, (job, each, after) in enumerate(zip(jobs, hypotheses, closed, strict=True)):
         forced.append([specials.pad])
         if each and after:
             forced[row] += job.prefix[len(each.pieces) : len(each.pieces) + 1]
             for guide, state, unclosed in zip(job.guides, after.states, each.states, strict=True):
-                forced[row] += guide.proposals(state, unclosed, each.tail)
+                forced[row] += guide.proposals(state, unclosed, each.word, each.tail)
                 if (tags := guide.wanted(state)) is not None and tags.any():
                     wanted[row] = tags
-    columns.append(padded(forced, model))
-    if not wanted.all():
-        mass = step.tag_mass(torch.from_numpy(wanted).to(log_probs)).nan_to_num_(0, 0, 0)
-        columns.append(top_k(mass.mul_(2).add_(log_probs), min(size, FAVOURED))[1])
-    pieces = torch.cat(columns, 1)
+    pieces, size = padded(forced, model), log_probs.size(1)
+    if all(job.guides[0].exhaustive for job in jobs):
+        pieces = _likeliest(log_probs, pieces, beam + FAVOURED)
+    else:
+        log_probs[:, specials.unk] = -math.inf
+        favoured = favoured.repeat_interleave(len(jobs) // len(favoured), 0)
+        columns = [top_k(log_probs, min(size, max(LIKELIEST, beam)))[1], pieces]
+        columns.append(_likeliest(log_probs, favoured, FAVOURED))
+        if not wanted.all():
+            mass = step.tag_mass(torch.from_numpy(wanted).to(log_probs)).nan_to_num_(0, 0, 0)
+            columns.append(top_k(mass.mul_(2).add_(log_probs), min(size, FAVOURED))[1])
+        pieces = torch.cat(columns, 1)
     scores = log_probs.gather(1, pieces).tolist()
     return Proposals(pieces.tolist(), scores, end_scores, step.tags(pieces).cpu().numpy())
+
+
+def _likeliest(log_probs: Tensor, pieces: Tensor, count: int) -> Tensor:
+    """Up to `count` of each row's `pieces`."""
+    return pieces.gather(1, log_probs.gather(1, pieces).topk(min(count, pieces.size(1))).indices)
 
 
 def _advance(
@@ -243,7 +250,7 @@ def _advance(
         grown = (*parent.pieces, pieces[at]), (*parent.step_scores, table.scores[row][column])
         each = Hypothesis(*grown, totals[at], parent.states, words[at], tails[at], tags[at])
         chosen.append(Offer(ranks[at], distances[at], row, opens, each))
-    return chosen if max(each.rank for each in chosen) > least - 0.01 else []
+    return chosen if any(each.rank > least - 0.01 for each in chosen) else []
 
 
 def _finish(model: Steerable, job: Job, closed: Hypothesis, score: float) -> None:
@@ -280,7 +287,7 @@ def share_places(ranks: np.ndarray, distances: np.ndarray, beam: int, margin: fl
             groups[-1] = sorted(groups[-1] + members, key=lambda at: -ranks[at])
         else:
             groups.append(members)
-    groups = [[at for at in each if ranks[at] >= ranks[each[0]] - margin] for each in groups]
+    groups = [[at for at in each if ranks[at] > ranks[each[0]] - margin] for each in groups]
     # The last group has the best of all, which keeps its place even with more groups than places.
     turns = chain.from_iterable(zip_longest(groups[-1], *groups[:-1]))
     return [at for at in turns if at is not None][:beam]

@@ -1,34 +1,33 @@
 """Variants on a grafted model: the free translation rebuilt, and the best of its paraphrases."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from dataclasses import replace
 
 import numpy as np
 
 from lasyn.guided.anchor import fixed_words
-from lasyn.guided.editor import BEAMS, Editor, Sentence, Task
+from lasyn.guided.changes import by_rules
+from lasyn.guided.editor import RULE_BEAMS, Editor
 from lasyn.guided.interface import Reading
 from lasyn.guided.recorder import EncoderCache
-from lasyn.guided.request import Request
+from lasyn.guided.request import Request, Sentence
 from lasyn.search.options import SearchOptions
-from lasyn.search.variants import overlap
 
 
 def constructions(
     editor: Editor, sentences: Sequence[Sentence], options: SearchOptions, cache: EncoderCache
 ) -> list[list[Reading]]:
     """Each sentence in the other constructions that its language offers, such as the passive."""
-    tasks = [
-        (at, Task(each, Request(editor.forms, [control])))
+    request = Request(editor.forms)
+    changes = [
+        (at, by_rules(editor.model, replace(request, controls=[control]), control, each))
         for at, each in enumerate(sentences)
         for control in editor.controls
-        if control.variant_of
-        and control.variant_of.accepts(classes := control.classify(each.free.words, each.free.tags))
-        and not control.satisfied.accepts(classes)
+        if control.definition.variant
     ]
     results: list[list[Reading]] = [[] for _ in sentences]
-    searched = editor.search([task for _, task in tasks], options, cache, BEAMS[:1])
-    for (at, _), found in zip(tasks, searched, strict=True):
+    searched = editor.run([change for _, change in changes], options, cache, RULE_BEAMS[:1])
+    for (at, _), found in zip(changes, searched, strict=True):
         results[at] += [found.normalised(options.lenpen, editor.model.specials)] if found else []
     return results
 
@@ -43,7 +42,7 @@ def pick_variants(
     found = list(unique.values())
     if not found:
         return []
-    alike, scores = overlap(cast(Any, found)), np.array([each.score for each in found])
+    alike, scores = _overlaps(found), np.array([each.score for each in found])
     kept = [sorted(each.words[at] for at in fixed_words(each.words, source)) for each in found]
     shapes = [
         [tag for word, tag in zip(each.words, each.tags, strict=True) if word[:1].isalnum()]
@@ -64,3 +63,12 @@ def pick_variants(
         }
         picked.append(max(ranks, key=ranks.__getitem__))
     return [found[0], *sorted((found[at] for at in picked[1:]), key=lambda each: -each.score)]
+
+
+def _overlaps(found: Sequence[Reading]) -> np.ndarray:
+    """(n, n) the F-score of shared n-grams of one to four words."""
+    grams = [
+        {tuple(each.words[at : at + n]) for n in (1, 2, 3, 4) for at in range(len(each.words))}
+        for each in found
+    ]
+    return np.array([[2 * len(a & b) / max(1, len(a) + len(b)) for b in grams] for a in grams])

@@ -52,3 +52,7 @@ class TagSet:
                 f"unknown tag {name[:40]}; the model's nearest are {nearest(name, self.word_tags)}"
             )
         return self.word_tags[name]
+
+
+def is_finite(tag: str) -> bool:
+    return bool({"1", "2", "3"} & set(tag.split("/")[1:])) or tag in ("VBD", "VBP", "VBZ", "MD")

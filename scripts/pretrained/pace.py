@@ -18,7 +18,7 @@ from trial import Row, Trial, shipped
 
 from transmetrics.text import bleu, bleu_difference
 
-NEWS_LINES, FORMALITY_LINES, ROUNDS = 100, 100, 3
+NEWS_LINES, FORMALITY_LINES, ROUNDS = 50, 40, 3
 INT8_LINES = 500
 Work = Callable[[], object]
 
@@ -78,7 +78,7 @@ def speeds(trial: Trial) -> Iterator[Row]:
         yield compare(measure, f"CTranslate2 {precision}", [pair] * ROUNDS)
 
     talk, free = trial.lines("de", "formality", "en"), shipped("de").translate
-    parts = [talk[at : at + FORMALITY_LINES] for at in range(0, len(talk), FORMALITY_LINES)]
+    parts = [talk[at :: len(talk) // FORMALITY_LINES] for at in range(ROUNDS)]
     pairs = [(partial(free, each, formality="informal"), partial(free, each)) for each in parts]
     yield compare(f"`--formality informal`, {FORMALITY_LINES} segments", "our free pass", pairs)
 

@@ -9,7 +9,8 @@ from torch import Tensor
 from lasyn.backbones.batches import padded
 from lasyn.backbones.network import Network
 from lasyn.engines.latent import latent_editor
-from lasyn.guided.editor import Outcome, Sentence
+from lasyn.guided.editor import Outcome
+from lasyn.guided.request import Sentence
 from lasyn.search.options import Finished, SearchOptions, public_options
 from lasyn.search.rescoring import rescore
 from lasyn.search.steering import Steering
