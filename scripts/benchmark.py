@@ -1,4 +1,4 @@
-"""Time LaSyn beside fairseq and CTranslate2 on Multi30k, and write the table of the docs."""
+"""Time LaSyn beside fairseq and CTranslate2 on Multi30k, and write the tables of the docs."""
 
 import logging
 import sys
@@ -10,21 +10,25 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
+import ctranslate2_translate
 import torch
 import tyro
 from fairseq import checkpoint_utils, options, tasks, utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.trainer import Trainer
-from timing import Command, Row, Work, compare
+from timing import Command, Row, Work, compare, seconds, time_spent
 from tyro.conf import Positional
 
 import lasyn
 from lasyn.backbones.network import Network
+from lasyn.backbones.transformer import Transformer, TransformerStepper
 from lasyn.latent import reference
 from lasyn.latent.head import Head
 from lasyn.latent.loss import Objective, em_loss
+from lasyn.search.candidates import Proposer
 from lasyn.search.options import PATTERN_BEAM, SearchOptions
+from lasyn.search.scores import StepScores
 from lasyn.search.steering import Steering
 from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
@@ -33,7 +37,7 @@ HERE = Path(__file__).parent
 LASYN = (sys.executable, "-m", "lasyn")
 OURS = "--task lasyn --criterion lasyn_em --optimizer lasyn_adam"
 STOCK = "--task translation --criterion label_smoothed_cross_entropy --optimizer adam"
-PARTS = ("training", "head", "search", "patterns", "command", "scale")
+PARTS = ("search", "command", "profile", "patterns", "beams", "training", "head", "scale")
 
 
 @dataclass
@@ -41,7 +45,7 @@ class Benchmark:
     data: Positional[Path]
     """Multi30k De→En from data-prep/multi30k.sh."""
     transformer: Path
-    """A lasyn_tiny_baseline checkpoint trained on it."""
+    """A stock Transformer of the model's size and vocabulary, as scripts/stock_base.py trains."""
     model: str = "multi30k-de-en"
     parts: tuple[str, ...] = PARTS
     sizes: tuple[str, ...] = ("tiny", "iwslt")
@@ -52,16 +56,14 @@ class Benchmark:
     """Of the training step."""
 
     def run(self) -> None:
-        rows = []
         with tempfile.TemporaryDirectory() as scratch:
             self.scratch = Path(scratch)
             for part in self.parts:
-                for row in getattr(self, part)():
-                    print(row, file=sys.stderr, flush=True)
-                    rows.append(row)
-        print(markdown_table(rows))
-        if self.parts == PARTS and self.device == "cpu":
-            replace_table(HERE.parent / "docs/speed.md", "lasyn", markdown_table(rows))
+                rows = list(getattr(self, part)())
+                filled = [{k: v for k, v in row.items() if v is not None} for row in rows]
+                print(table := markdown_table(filled), flush=True)
+                if self.device == "cpu":
+                    replace_table(HERE.parent / "docs/speed.md", part, table)
 
     def training(self) -> Iterator[Row]:
         for size in self.sizes:
@@ -134,7 +136,7 @@ class Benchmark:
                 limits = {"min_len": length, "max_len_b": length}
                 SequenceGenerator([model], task.target_dictionary, 5, **limits).generate([], batch)
 
-        def ours(score: str) -> None:
+        def ours(score: Any) -> None:
             for batch, length in zip(batches, lengths, strict=True):
                 settings = SearchOptions(
                     latent_score=score, min_len=length, max_len_a=0, max_len_b=length
@@ -149,27 +151,55 @@ class Benchmark:
         return lasyn.load(self.model, self.device)._network
 
     def patterns(self) -> Iterator[Row]:
-        lines = list(read_lines(self.data / "raw/valid.de"))[:200]
+        lines = list(read_lines(self.data / "raw/valid.de"))[:100]
         free = partial(lasyn.load(self.model, self.device).translate, lines, beam=PATTERN_BEAM)
         for pattern in ("EX _*", "_* VBZ VBG _*", "_* VBN IN _*"):
             pair = [partial(free, tag_pattern=pattern), free]
-            yield compare(f"under `{pattern}`", "free, at the same beam", pair, self.rounds)
+            yield compare(f"under `{pattern}`", "free, at the same beam", pair, self.rounds, False)
 
     def command(self) -> Iterator[Row]:
-        from ctranslate2.converters import FairseqConverter
+        import ctranslate2
 
-        state = torch.load(self.transformer, weights_only=True)
-        state["cfg"]["model"].arch = state["cfg"]["model"]._name = "transformer"
-        state["cfg"]["model"].task = "translation"
-        torch.save(state, self.scratch / "stock.pt")
         converted, source = self.scratch / "converted", self.data / "raw/test.de"
-        FairseqConverter(str(self.scratch / "stock.pt"), str(self.data)).convert(str(converted))
-        theirs = HERE / "ctranslate2_translate.py", converted, self.data / "sentencepiece.model"
+        converter = ctranslate2.converters.FairseqConverter(str(self.transformer), str(self.data))
+        converter.convert(str(converted))
+        subwords, threads = self.data / "sentencepiece.model", torch.get_num_threads()
+        lines = list(read_lines(source))[:500]
+        loaded: list[Work] = [
+            partial(lasyn.load(self.model).translate, lines),
+            partial(ctranslate2_translate.load(str(converted), str(subwords), threads), lines),
+        ]
+        yield compare("500 sentences, loaded", "CTranslate2", loaded, self.rounds, memory=False)
+        theirs = HERE / "ctranslate2_translate.py", converted, subwords, source, threads
         pair = [
             Command(*LASYN, "translate", self.model, "--input", source),
-            Command(sys.executable, *theirs, source, torch.get_num_threads()),
+            Command(sys.executable, *theirs),
         ]
-        yield compare("`lasyn translate`, 1,000 sentences", "CTranslate2", pair, self.rounds)
+        yield compare("1,000 sentences, whole process", "CTranslate2", pair, self.rounds)
+
+    def profile(self) -> Iterator[Row]:
+        lines = list(read_lines(self.data / "raw/test.de"))
+        parts = {
+            "encoder": (Transformer, "encode"),
+            "decoder layers": (TransformerStepper, "__call__"),
+            "logits, their exp, and each tag's normaliser": (StepScores, "__init__"),
+            "the sum over tags": (StepScores, "mass"),
+            "top-k, and exact scores and tags": (Proposer, "_best"),
+        }
+        spent = {
+            "starting Python and torch": seconds(Command(sys.executable, "-c", "import torch"))
+        }
+        spent |= time_spent(partial(lasyn.load(self.model).translate, lines), parts)
+        for part, value in spent.items():
+            share = f"{value / sum(spent.values()):.0%}"
+            yield {"part": part, "seconds": f"{value:.1f}", "share": share}
+
+    def beams(self) -> Iterator[Row]:
+        lines = list(read_lines(self.data / "raw/valid.de"))[:2]
+        translate = partial(lasyn.load(self.model, self.device).translate, lines)
+        for name, pattern in (("free", None), ("under `_* VBG _*`", "_* VBG _*")):
+            pair = [partial(translate, beam=beam, tag_pattern=pattern) for beam in (1000, 100)]
+            yield compare(f"beam 1,000, {name}", "beam 100", pair, self.rounds, memory=False)
 
     def scale(self) -> Iterator[Row]:
         prepare, translate = [], []

@@ -1,17 +1,28 @@
 """What `lasyn translate` does, by CTranslate2: MODEL SENTENCEPIECE_MODEL INPUT THREADS."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-# ctranslate2 imports torch for its converters if it can, which its users need not pay for.
-sys.modules["torch"] = None  # type: ignore[assignment]
 
-import ctranslate2  # noqa: E402
-import sentencepiece  # noqa: E402
+def load(model: str, subwords: str, threads: int) -> Callable[[list[str]], list[str]]:
+    import ctranslate2
+    import sentencepiece
 
-model, subwords, source, threads = sys.argv[1:]
-pieces = sentencepiece.SentencePieceProcessor(subwords)
-translator = ctranslate2.Translator(model, compute_type="float32", intra_threads=int(threads))
-lines = pieces.encode(Path(source).read_text("utf-8").lower().splitlines(), out_type=str)
-for result in translator.translate_batch(lines, beam_size=5, max_batch_size=32):
-    print(pieces.decode(result.hypotheses[0]))
+    pieces = sentencepiece.SentencePieceProcessor(subwords)
+    translator = ctranslate2.Translator(model, compute_type="float32", intra_threads=threads)
+
+    def translate(lines: list[str]) -> list[str]:
+        sources = pieces.encode([line.lower() for line in lines], out_type=str)
+        results = translator.translate_batch(sources, beam_size=5, max_batch_size=32)
+        return [pieces.decode(each.hypotheses[0]) for each in results]
+
+    return translate
+
+
+if __name__ == "__main__":
+    # ctranslate2 imports torch for its converters if it can, which its users need not pay for.
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    model, subwords, source, threads = sys.argv[1:]
+    lines = Path(source).read_text("utf-8").splitlines()
+    print(*load(model, subwords, int(threads))(lines), sep="\n")

@@ -129,7 +129,7 @@ class Steering:
         for rival in ("sampling", "diverse beam search"):
             first = next(row for row in rows if row["method"] == rival)
             first["variants' overlap at equal BLEU"] = overlap_gap(
-                *counts["variants"], counts[rival]
+                counts["variants"][0], counts[rival]
             )
         return rows
 
@@ -151,7 +151,8 @@ class Steering:
     @torch.inference_mode()
     def _decode(self, search: Callable[[torch.Tensor], list[list[Finished]]]) -> Outputs:
         model = self.steerable
-        ids, found = [model.vocabulary.encode_source(text) for text in self.sources], {}
+        ids = [model.vocabulary.encode_source(text) for text in self.sources]
+        found: dict[int, list[Finished]] = {}
         for rows in by_length(dict(enumerate(map(len, ids))), 2000):
             found |= dict(zip(rows, search(padded([ids[r] for r in rows], model)), strict=True))
         return [[model.vocabulary.decode(h.pieces) for h in found[r]] for r in range(len(ids))]

@@ -44,15 +44,13 @@ def quality_and_overlap(totals: np.ndarray) -> list[float]:
 def overlap_gap(ours: Counts, rival: Sequence[Counts]) -> Estimate:
     """Our pairwise BLEU less the rival's at our mean BLEU, with a paired interval over sentences.
 
-    The rival's is read off a straight line fitted through its settings.
+    The rival's is interpolated between its two nearest settings.
     """
 
     def gap(rows: np.ndarray) -> float:
         (quality, overlap), *points = map(quality_and_overlap, rows.sum(0))
-        qualities, overlaps = np.array(points).T
-        # Quality is the noisier of the two, so it is the one that is fitted.
-        slope, intercept = np.polyfit(overlaps, qualities, 1)
-        return overlap - (quality - intercept) / slope
+        qualities, overlaps = np.array(sorted(points)).T
+        return overlap - float(np.interp(quality, qualities, overlaps))
 
     return bootstrap(np.stack([ours, *rival], 1), gap)
 

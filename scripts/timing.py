@@ -1,11 +1,14 @@
 """Timing two pieces of work in turns, so that a busy machine slows both alike."""
 
 import os
+import resource
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 from torch.profiler import ProfilerActivity, profile
@@ -15,11 +18,20 @@ Row = dict[str, object]
 
 
 def seconds(work: Work) -> float:
-    start = time.perf_counter()
+    """CPU time on one thread, which other programs disturb the least; otherwise wall time."""
+    on_gpu = torch.cuda.is_initialized()
+    clock = time.perf_counter if on_gpu or torch.get_num_threads() > 1 else cpu_time
+    start = clock()
     work()
-    if torch.cuda.is_initialized():
+    if on_gpu:
         torch.cuda.synchronize()
-    return time.perf_counter() - start
+    return clock() - start
+
+
+def cpu_time() -> float:
+    """Of this process and of its children that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def tensor_peak(work: Work) -> float:
@@ -50,15 +62,17 @@ class Command:
             while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 sizes = [line for line in status.read_text().splitlines() if "VmHWM" in line]
                 self.peak = int(sizes[0].split()[1]) / 1024 if sizes else self.peak
-                time.sleep(0.02)
+                time.sleep(0.1)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, self.argv)
 
 
-def compare(measure: str, beside: str, pair: Sequence[Work], rounds: int) -> Row:
+def compare(
+    measure: str, beside: str, pair: Sequence[Work], rounds: int, memory: bool = True
+) -> Row:
     """The median ratio of the first's time to the second's, its range, and peak memory."""
     # Measuring tensors first also warms both up.
-    peaks = [0.0 if isinstance(work, Command) else tensor_peak(work) for work in pair]
+    peaks = [tensor_peak(w) if memory and not isinstance(w, Command) else 0.0 for w in pair]
     times = [[seconds(work) for work in pair] for _ in range(rounds)]
     peaks = [getattr(work, "peak", peak) for work, peak in zip(pair, peaks, strict=True)]
     ratios = [ours / theirs for ours, theirs in times]
@@ -71,5 +85,25 @@ def compare(measure: str, beside: str, pair: Sequence[Work], rounds: int) -> Row
             f"{statistics.median(each):.3g}" for each in zip(*times, strict=True)
         ),
         "time ratio": f"{middle} ({low} to {high})",
-        "peak MB": " / ".join(f"{peak:.0f}" for peak in peaks),
+        "peak MB": " / ".join(f"{peak:.0f}" for peak in peaks) if memory else None,
     }
+
+
+def time_spent(work: Work, parts: Mapping[str, tuple[object, str]]) -> dict[str, float]:
+    """CPU seconds inside each of `parts`, an object's method by name, and in the rest of `work`."""
+    spent = dict.fromkeys(parts, 0.0)
+
+    def timed(part: str, method: Callable) -> Callable:
+        def call(*args: object) -> object:
+            start = time.process_time()
+            result = method(*args)
+            spent[part] += time.process_time() - start
+            return result
+
+        return call
+
+    with ExitStack() as patches:
+        for part, (owner, name) in parts.items():
+            patches.enter_context(patch.object(owner, name, timed(part, getattr(owner, name))))
+        total = seconds(work)
+    return spent | {"the rest": total - sum(spent.values())}

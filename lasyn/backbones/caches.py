@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-FIRST_CAPACITY = 24  # positions of a full beam
+FIRST_CAPACITY = 24  # the cache starts with room for this many positions of a full beam
 MOST_FIRST_SLOTS = 1 << 14
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta state")
@@ -30,14 +30,14 @@ def survivors(going: Tensor) -> Tensor:
 
 
 def short_softmax(logits: Tensor, dtype: torch.dtype) -> Tensor:
-    """Over the last axis, which torch does slowly when it is shorter than a CPU's vector."""
+    """Softmax over the last axis. torch's own is slow on an axis shorter than a SIMD vector."""
     if logits.size(-1) >= 16:
         return logits.softmax(-1).to(dtype)
     return logits.movedim(-1, 0).softmax(0).to(dtype).movedim(0, -1).contiguous()
 
 
 class KeyCache:
-    """Keys and values stay in the slot where they were written, and a hypothesis lists its own.
+    """A key-value cache whose entries never move: each hypothesis has a list of its slots.
 
     So nothing is copied when the beam is reordered, and the work is linear in the beam.
     """
@@ -59,7 +59,7 @@ class KeyCache:
         self.sparse = like.is_cpu and like.dtype in (torch.float32, torch.float64)
 
     def advance(self, parents: Tensor, bias: Tensor | None = None) -> None:
-        """Open a position for each of `parents` (S, W). `bias` (H, t) adds to attention logits."""
+        """Add a position after each of `parents` (S, W). `bias` (H, t) adds to attention logits."""
         rows, slots = parents.numel(), self.slots[parents.flatten()]
         if self.used + rows > self.stores[0].size(1):
             slots = self._make_room(slots, rows)
@@ -67,7 +67,7 @@ class KeyCache:
         self.slots, self.used = torch.cat([slots, new[:, None]], 1), self.used + rows
         self.bias = bias
         if self.sparse:
-            # A sparse matrix with a row for each query and a column for each key, heads apart.
+            # A sparse matrix: a row for each query and head, a column for each key and head.
             self.columns = torch.arange(self.heads)[:, None].add(
                 self.slots[:, None], alpha=self.heads
             )

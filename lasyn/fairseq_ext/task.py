@@ -100,7 +100,7 @@ class LasynTask(TranslationTask):
         return super().build_criterion(cfg, *args, **kwargs)
 
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
-        # fairseq would stop at a line that is too long. Training drops and counts it instead.
+        # fairseq would stop at an overlong line. Training skips it; our generator reports it.
         kwargs["ignore_invalid_inputs"] = True
         if self.decodes_all:
             kwargs["max_positions"] = None
@@ -126,7 +126,7 @@ class LasynTask(TranslationTask):
     ) -> tuple[Any, int, dict[str, Any]]:
         self.update = update_num
         step = super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
-        # A stand-in for an empty batch must not count towards the update's size.
+        # fairseq's dummy batch, a stand-in for an empty one, must not count in the sample size.
         return (step[0], 0, dict.fromkeys(step[2], 0)) if ignore_grad else step
 
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
@@ -154,7 +154,9 @@ class LasynTask(TranslationTask):
         self, src_tokens: list[Any], src_lengths: list[int], constraints: Any = None
     ) -> Any:
         first, self.lines_read = self.lines_read, self.lines_read + len(src_tokens)
-        if self.steers:  # fairseq reads only as many constraints as the first column counts
+        # Interactive samples have no ids, so line numbers travel in a last column of `constraints`.
+        # fairseq ignores it, as the first column says how many constraints follow.
+        if self.steers:
             lines = torch.arange(first, self.lines_read)[:, None]
             constraints = lines if constraints is None else torch.cat([constraints, lines], 1)
         return super().build_dataset_for_inference(src_tokens, src_lengths, constraints)

@@ -20,7 +20,7 @@ def lexical_table(
     """A smoothed log P̂(z|y): (Z, V). Rows of `counts` are named by `counted`."""
     counts = counts[[counted.index(tag) for tag in tagset.names]]
     totals = counts.sum(0)
-    # An unseen pairing is likelier with a tag that many different pieces bear.
+    # Smoothing backs off to the tags that many different pieces have.
     backoff = (counts / totals.clamp_min(1)).sum(1, keepdim=True) + 1e-3
     table = counts + PSEUDO_COUNT * backoff / backoff.sum()
     table[tagset.ids[CONTINUE], [piece.startswith(SPACE) for piece in pieces]] = 0

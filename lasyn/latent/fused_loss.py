@@ -67,7 +67,7 @@ class VocabularySums(torch.autograd.Function):
                 skipped[:, rows][unsafe // w.size(1), unsafe % w.size(1)] = True
                 prior = k * log_prior.exp() * ~skipped[:, rows].any(0)[:, None]  # k π
                 apart = (h[0, rows] - h[1, rows]).to(narrow) @ head.narrow_output.T  # δ: (n, V)
-                tilted = exp_a * apart  # the second pass's sign is put in below
+                tilted = exp_a * apart  # δ has the opposite sign in the second pass: see `sign`
                 sign = h.new_tensor([1, -1])[:, None, None]
                 mean = (tilted @ exp_b.T) * inverse * sign
                 each = prior * (u - u.flip(0) + mean)

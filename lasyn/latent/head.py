@@ -29,7 +29,7 @@ def row_chunks(rows: int, width: int, device: torch.device, least: int = 1) -> I
 
 
 def cutoff(dtype: torch.dtype) -> float:
-    """Smaller factors give subnormal products, which Intel's cores compute very slowly."""
+    """Factors below this count as zero, as subnormal products are very slow on Intel's cores."""
     return torch.finfo(dtype).tiny ** 0.7
 
 
@@ -39,7 +39,7 @@ def cut_exp(x: Tensor) -> Tensor:
 
 
 class Normalised(NamedTuple):
-    """What one product with the vocabulary gives. Tensors carry no gradient."""
+    """The exponentiated logits and each tag's normaliser. Tensors carry no gradient."""
 
     exp_a: Tensor  # (N, V) exp(a - shift)
     shift: Tensor  # (N, 1) each row's largest a
@@ -57,7 +57,7 @@ class Head:
         prior_weight: Tensor,  # (Z, d)
         prior_bias: Tensor,  # (Z,)
         table: Tensor | None = None,  # (Z, V) fixed log P̂(z|y), which ties tags to words
-        anchor: float = 0.0,  # at 1, π starts as the softmax's own mass on each tag's words
+        anchor: float = 0.0,  # weight of log S in π; 1 when fine-tuned from a plain Transformer
         bfloat16: bool = False,
     ) -> None:
         self.anchor = anchor
@@ -154,7 +154,7 @@ class Head:
         return (h @ self.output.T)[:, None] + self.b
 
     def dense_joint(self, h: Tensor) -> Tensor:
-        """log P(y, z) of such rows, differentiable: (U, Z, V)"""
+        """log P(y, z) of rows that underflow, differentiable: (U, Z, V)"""
         logits = self.dense_logits(h)
         log_s = logits.logsumexp(-1)
         return logits + (self.log_prior(self.prior_logits(h), log_s) - log_s)[..., None]

@@ -21,7 +21,7 @@ from lasyn.search.strategies import GroupSelector, OverlapSelector, SiblingSelec
 def length_limits(
     backbones: Sequence[Backbone], source: Tensor, options: SearchOptions
 ) -> tuple[Tensor, Tensor]:
-    """The fewest and the most pieces before the end marker: (S,) each. A blank stays blank."""
+    """The fewest and the most pieces before the end marker: (S,) each. A blank source gets 0."""
     lengths = (source != backbones[0].specials.pad).sum(1)
     positions = min(backbone.max_target for backbone in backbones)
     least = torch.full_like(lengths, options.min_len)
@@ -45,7 +45,7 @@ def beam_search(
     select: Selector | None = None,
     avoid: Sequence[Sequence[Sequence[int]]] = (),  # each sentence's translations to differ from
 ) -> list[list[Finished]]:
-    """Each sentence's n best, best first; none if nothing fits the control and the limits."""
+    """Each sentence's n-best list, best first; empty if nothing fits the control and the limits."""
     backbones, propose = [each.backbone for each in networks], Proposer(networks, options, control)
     if propose.moves is not None and control is not None:
         select = SteeredSelector(options, propose.moves, control.given, propose.stops)
@@ -94,7 +94,7 @@ def run_beam(
         lattice.finish(live, choice.ends, found.tag[..., -1])
 
         piece, tag = (choice.take(each) for each in (found.piece, found.tag))
-        parent = choice.index // total.size(2)
+        parent = choice.chosen // total.size(2)
         best = choice.total.amax(1)
         best_if_ended = lattice.normalised(best)
         lattice.extend(live, parent, piece, tag, choice.total)
@@ -109,7 +109,7 @@ def run_beam(
             done &= best_if_ended <= lattice.scores[live, -1]
         if (constrained := select.constrained(live)) is not None:
             # Poor hypotheses can satisfy a control early, so go on while an open one has a higher
-            # total than the finished ones. Totals, not normalised scores: those reward padding.
+            # total than the finished ones. Length-normalised scores would reward filler words.
             done &= ~constrained | (best < lattice.totals[live, options.nbest - 1])
         going = survivors(~done & (best > -math.inf))
         if not len(going):

@@ -24,13 +24,15 @@ Exact = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # pairs, pieces -> sc
 
 
 class Rows(NamedTuple):
-    """What a proposer is told of R hypotheses."""
+    """R hypotheses, as the input of a `Proposer`."""
 
     states: Sequence[Tensor]  # (R, d) from each model's decoder
     places: Tensor  # (R,) automaton states
     forced: Tensor | None = None  # (R,) the piece that must come, or padding where any may
     banned: Tensor | None = None  # (R, V) bool
-    wanted: Tensor | None = None  # (R, E) pieces to offer however unlikely; padding is ignored
+    wanted: Tensor | None = (
+        None  # (R, E) pieces that must be among the candidates; padding is ignored
+    )
 
     def select(self, rows: Tensor | slice) -> "Rows":
         forced, banned, wanted = (None if each is None else each[rows] for each in self[2:])
@@ -38,19 +40,19 @@ class Rows(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """The next pieces that each hypothesis offers to the beam."""
+    """Each hypothesis's best next pieces, with their scores and tags."""
 
     score: Tensor  # (R, G·K + 1) of this step alone; the last column is the end marker's
     piece: Tensor
     tag: Tensor
-    wants_end: Tensor  # (R,) the model, left alone, would more likely stop than not
+    wants_end: Tensor  # (R,) the model gives a full stop or the end marker over half its mass
 
     def by_sentence(self, shape: torch.Size) -> "Candidates":
         """(R, ...) -> (S, W, ...)"""
         return Candidates(*(each.unflatten(0, shape) for each in self))
 
     def replace_rows(self, rows: Tensor, more: "Candidates", count: int) -> "Candidates":
-        """With the `count` best of `more` in `rows`. The other rows are padded to that width."""
+        """Put the `count` best of `more` into `rows`, and pad the other rows to that width."""
         added = max(0, count + 1 - self.score.size(1))
         best = more.score[:, :-1].topk(self.score.size(1) - 1 + added).indices
         columns = []
@@ -176,7 +178,7 @@ class Proposer:
         loose = self.options.latent_score == "joint" or self.fidelity
         count = min(kept + (max(4, kept // 2) if loose else 1), self.size)
         while len(pairs):
-            unproved = []
+            uncertain = []
             for part in row_chunks(len(pairs), count * 64, mass.device):
                 some = pairs[part]
                 bound, pieces = top_k(mass if len(some) == len(mass) else mass[some], count)
@@ -184,11 +186,11 @@ class Proposer:
                 score[some], order = values.topk(kept)
                 piece[some], tag[some] = pieces.gather(1, order), tags.gather(1, order)
                 ceiling = bound.amin(1).clamp_min(self.heads[0].floor).log() + scale[some, 0]
-                unproved.append(some[score[some, -1] < ceiling - 1e-5])
-            # With the fidelity term the bound is rarely tight, so the first top-k must do.
+                uncertain.append(some[score[some, -1] < ceiling - 1e-5])
+            # The fidelity penalty puts scores far below this bound, so k would grow to V.
             if count == self.size or self.fidelity:
                 break
-            pairs, count = torch.cat(unproved), min(4 * count, self.size)
+            pairs, count = torch.cat(uncertain), min(4 * count, self.size)
         return score, piece, tag
 
     def _given_tag_offset(self, log_prior: Tensor, tags: Tensor) -> Tensor:

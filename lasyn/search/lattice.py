@@ -1,4 +1,4 @@
-"""What a search remembers: each step's back-pointers, and the best finished hypotheses."""
+"""A search's history: each step's back-pointers, and the best finished hypotheses."""
 
 import math
 
@@ -10,7 +10,7 @@ from lasyn.text.vocabulary import Specials
 
 
 class Lattice:
-    """A search's history. Arguments have a row for each `live` sentence, a column a hypothesis."""
+    """The record of a search. Arguments are (`live` sentences, hypotheses)."""
 
     def __init__(
         self, sentences: int, beam: int, lenpen: float, specials: Specials, like: Tensor

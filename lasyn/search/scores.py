@@ -46,7 +46,7 @@ def _mass(head: Head, mix: Tensor, exp_a: Tensor, rows: Tensor | None) -> Tensor
     if rows is None:
         return head.sum_over_tags.times(mix, exp_a)
     x = head.sum_over_tags(mix)
-    # Gathered in parts, the rows stay in a CPU's cache.
+    # Rows are gathered in chunks that fit a CPU's cache.
     for part in row_chunks(len(rows), 8 * x.size(1), x.device):
         x[part].mul_(exp_a.index_select(0, rows[part]))
     return x

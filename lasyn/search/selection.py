@@ -11,10 +11,10 @@ from lasyn.constraints.moves import Moves
 from lasyn.search.candidates import Candidates, Propose, Rows
 from lasyn.search.options import SearchOptions
 
-# If each of a wide beam's hypotheses offered a beam's worth of pieces, time would grow with the
-# beam's square. So each offers this many at first, or under a control this many for each move.
+# If every hypothesis gave as many candidates as the beam is wide, time would grow with the square
+# of the beam. In a free search each gives this many, and more only if all of them make the beam.
 FIRST_OFFER = 32
-STEERED_OFFER = 64
+STEERED_OFFER = 64  # under a control: the most candidates for each hypothesis and move
 
 
 class Beam(NamedTuple):
@@ -32,14 +32,14 @@ class Choice(NamedTuple):
     """Which hypotheses end at this step, and which candidates form the next beam."""
 
     ends: Tensor  # (S, W) the total with the end marker, or -inf for one that does not end
-    index: Tensor  # (S, next W) into a sentence's W·M candidates
+    chosen: Tensor  # (S, next W) indices into a sentence's W·M candidates
     total: Tensor  # (S, next W), like the rest
     state: Tensor
     prefix_id: Tensor
 
     def take(self, values: Tensor) -> Tensor:
         """(S, W, M) -> (S, next W)"""
-        return values.flatten(1).gather(1, self.index)
+        return values.flatten(1).gather(1, self.chosen)
 
 
 class Selector:
@@ -64,12 +64,12 @@ class Selector:
         found = propose(rows, FIRST_OFFER)
         total = beam.total.flatten()[:, None] + found.score[:, :-1]
         cut = kth_best(total.view(shape[0], -1), self.size).repeat_interleave(shape[1], 0)
-        # Only a hypothesis whose worst offer beats the cut can have more to offer.
-        rich = (total > cut).all(1).nonzero()[:, 0]
-        if len(rich):
-            more = propose(rows.select(rich), self.size)
-            useful = beam.total.flatten()[rich, None] + more.score[:, :-1] >= cut[rich]
-            found = found.replace_rows(rich, more, int(useful.sum(1).max()))
+        # A hypothesis can have more candidates in the beam only if its worst so far is in it.
+        cut_short = (total > cut).all(1).nonzero()[:, 0]
+        if len(cut_short):
+            more = propose(rows.select(cut_short), self.size)
+            useful = beam.total.flatten()[cut_short, None] + more.score[:, :-1] >= cut[cut_short]
+            found = found.replace_rows(cut_short, more, int(useful.sum(1).max()))
         return found.by_sentence(shape)
 
     def choose(
@@ -83,7 +83,7 @@ class Selector:
         return Choice(ends, index, total, unused, unused)
 
     def width(self, total: Tensor) -> int:
-        """The next beam's, which is below `size` while there are too few candidates."""
+        """The next beam's width: `size`, or less while there are too few candidates."""
         return min(self.size, total.size(1) * (total.size(2) - 1))
 
 
@@ -124,7 +124,7 @@ class SteeredSelector(Selector):
             # the pattern, so it ranks last. The exception is a full stop that completes it.
             closes = torch.isin(found.tag, self.stops) & (distance == 0)
             last = (found.wants_end & unmet)[..., None] & ~closes
-            index = share_by_distance(*(x.flatten(1) for x in (total, distance, last)), width)
+            index = share_by_distance(total.flatten(1), distance.flatten(1), last.flatten(1), width)
         taken = (each.flatten(1).gather(1, index) for each in (total, state, prefix_id))
         return Choice(ends, index, *taken)
 
@@ -135,7 +135,7 @@ def kth_best(total: Tensor, count: int) -> Tensor:
 
 
 def take_ends(total: Tensor, cut: Tensor | float = -math.inf) -> Tensor:
-    """Remove the end marker's candidates from `total`, and give those that reach `cut`: (S, W)"""
+    """Move the end marker's totals out of `total`. Those below `cut` become -inf: (S, W)"""
     ends = total[..., -1].masked_fill(total[..., -1] < cut, -math.inf)
     total[..., -1] = -math.inf
     return ends
@@ -157,7 +157,7 @@ def number_equal(*columns: Tensor) -> Tensor:
 
 
 def merge(score: Tensor, same: Tensor, summed: bool) -> Tensor:
-    """Of candidates with one number in `same`, keep the best, with its own score or their sum."""
+    """Keep the best of each group that `same` numbers, with its own score or the group's sum."""
     flat, same = score.flatten(), same.flatten()
     best = torch.full_like(flat, -math.inf).scatter_reduce_(0, same, flat, "amax")[same]
     places = torch.arange(len(flat), device=flat.device)
@@ -181,7 +181,7 @@ def share_by_distance(score: Tensor, distance: Tensor, last: Tensor, beam: int) 
     own = (2 * distance + last).gather(1, by_score)
     best = score.new_full((len(score), 2 * span), -math.inf).scatter_reduce_(1, own, score, "amax")
     # Candidates are grouped by distance. A group whose best score is below that of a nearer group
-    # is merged into it: with its own places, a bad hypothesis could stay in one endless word.
+    # is merged into it. Otherwise a bad hypothesis could keep its place by never ending a word.
     joined = best.cummax(1).indices.gather(1, own)
     # 0 for ordinary candidates, 1 for those that come last, 2 for empty places.
     behind = ((own | joined) % 2).masked_fill_(score.isinf(), 2)

@@ -1,4 +1,4 @@
-"""The controls, turned into searches. Both fairseq's commands and our own come through here."""
+"""The entry to the latent search, for both fairseq's commands and our own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from lasyn.search.options import MAX_BEAM, Finished, SearchOptions
 from lasyn.search.strategies import PhraseSelector
 from lasyn.search.variants import Pool, Spell
 
-# Hypotheses times source pieces in one search, which bounds the caches whatever the beam.
+# The most hypotheses times source pieces in one batch. This bounds memory at any beam width.
 BUDGET = 10_000
 # Variants come from one wide beam, and from a narrow one for each of the first few.
 BEAM_PER_VARIANT = 4

@@ -28,7 +28,7 @@ from lasyn.search.variants import ORDER
 
 
 class FullOffers(Selector):
-    """For rules that may want any of a hypothesis's best pieces, however low its total."""
+    """Takes a full top-k from every hypothesis, since penalties may lift a poor one's."""
 
     def candidates(self, propose: Propose, rows: Rows, beam: Beam) -> Candidates:
         return propose(rows, self.size).by_sentence(beam.total.shape)
@@ -37,7 +37,7 @@ class FullOffers(Selector):
 class SiblingSelector(FullOffers):
     """Diverse siblings (Li et al. 2016): a hypothesis's k-th best piece pays k times the rate."""
 
-    first_step = True  # where all candidates are siblings, and none pays
+    first_step = True  # as in fairseq, the first step has no penalty
 
     def choose(
         self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
@@ -135,15 +135,15 @@ class OverlapSelector(Selector):
         shared = matched.amax(-1).float().mean(-1) / ORDER
         penalty = self.paid[live, :width, None] + self.options.diversity * shared
         choice = self.inner.choose(live, beam, found, total - penalty, room)
-        paid, width = choice.take(penalty), choice.index.size(1)
+        paid, width = choice.take(penalty), choice.chosen.size(1)
         self.paid[live, :width] = paid
         sentences = torch.arange(len(live), device=live.device)[:, None]
-        self.matched[live, :width] = matched.flatten(1, 2)[sentences, choice.index]
+        self.matched[live, :width] = matched.flatten(1, 2)[sentences, choice.chosen]
         return choice._replace(ends=choice.ends + penalty[..., -1], total=choice.total + paid)
 
 
 class PhraseSelector(Selector):
-    """Dynamic beam allocation (Post and Vilar 2018): places are shared by the pieces still owed."""
+    """Dynamic beam allocation (Post and Vilar 2018), by how many required pieces are missing."""
 
     def __init__(self, options: SearchOptions, starts: Sequence[Progress], pad: int) -> None:
         super().__init__(options)
@@ -176,10 +176,10 @@ class PhraseSelector(Selector):
         drop_late(total, distance, unmet, room)
         complete = total.masked_fill(distance > 0, -math.inf).flatten(1)
         ends = take_ends(total, kth_best(complete, self.size))
-        # A hypothesis that still owes a phrase where the model would stop could only tack it on.
+        # If the model would stop while a phrase is missing, it could only be tacked on: rank last.
         last = (found.wants_end & unmet)[..., None].expand_as(state)
-        columns = (each.flatten(1) for each in (total, distance, last))
-        index = share_by_distance(*columns, self.width(total))
+        width = self.width(total)
+        index = share_by_distance(total.flatten(1), distance.flatten(1), last.flatten(1), width)
         total, state = (each.flatten(1).gather(1, index) for each in (total, state))
         return Choice(ends, index, total, state, torch.zeros_like(index))
 

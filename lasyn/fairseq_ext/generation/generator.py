@@ -148,7 +148,7 @@ class Generator:
     def _blank_too_long(
         self, source: Tensor, sample: dict[str, Any], lines: list[int]
     ) -> tuple[Tensor, Tensor]:
-        """Name each line that is over a model's limit, and leave only its end marker."""
+        """Warn of each line over a model's length limit, and empty it. Gives their mask too."""
         sizes = source.ne(PAD).sum(1)
         limits = torch.full_like(sizes, min(m.config.max_source_positions for m in self.models))
         if sample.get("target") is not None and (
