@@ -24,7 +24,7 @@ CDGAN_ABLATIONS: dict[str, Row] = {
     "all losses": {},
 }
 # At the paper's own rates, runs this short would all still be near their random start.
-CDGAN_BUDGET: Row = {"size": 32, "blocks": 2, "steps": 800, "lr": 1e-3, "critic_lr": 1e-3}
+CDGAN_BUDGET: Row = {"size": 32, "blocks": 2, "steps": 600, "lr": 1e-3, "critic_lr": 1e-3}
 
 
 def ost_claims(study: Study) -> None:

@@ -30,7 +30,7 @@ def one_shot_painters(study: Study) -> None:
 def facades(study: Study) -> None:
     """A source that phase I handles badly: flat label maps."""
     data, direction = study.data / "facades", ("labels", "photo")
-    run = study.train("ost", data / "train/photo", "texture")
+    run = study.train("ost", data / "train/photo", "texture", steps=600)
     adapted = study.adapt(run, data / "train/labels")
 
     def measure(entry: Entry) -> Row:

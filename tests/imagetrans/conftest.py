@@ -9,7 +9,12 @@ from imagetrans.networks import frozen
 TINY = {"size": 16, "steps": 4, "width": 4, "critic_width": 4, "batch": 2, "quiet": True}
 # name -> method, preset, folder, further settings
 KINDS = {
-    "cdgan-texture": ("cdgan", "texture", "seasons/train", {"blocks": 1}),
+    "cdgan-texture": (
+        "cdgan",
+        "texture",
+        "seasons/train",
+        {"blocks": 1, "simplify": 1.0, "focus": 0.5},
+    ),
     "ost-texture": ("ost", "texture", "seasons/train/winter", {"blocks": 1}),
     "cdgan": ("cdgan", "cpu", "seasons/train", {"width": 8, "classifier_batch": 2}),
     "cdgan-paper": ("cdgan", "paper-cpu", "seasons/train", {}),

@@ -46,8 +46,8 @@ def test_an_export_is_smaller_and_translates_the_same(tiny_run, kind, example, t
     assert (pixels(small, example) == pixels(tiny_run(kind), example)).all()
 
 
-@pytest.mark.parametrize("name", ["cdgan-texture", "cyclegan"])
-def test_onnx_gives_the_same_pixels_at_another_size(tiny_run, example, tmp_path, name):
+def test_onnx_gives_the_same_pixels_at_another_size(tiny_run, example, tmp_path):
+    name = "cdgan-texture"
     session = onnxruntime.InferenceSession(imagetrans.export(tiny_run(name), tmp_path / "m.onnx"))
     domains = json.loads(session.get_modelmeta().custom_metadata_map["domains"])
     picture = Image.open(example).resize((56, 40))

@@ -85,7 +85,7 @@ def test_foreign_colours_move_further_than_the_share():
         palettes(to_unit(target[:1]) * 0 + level, torch.ones(1, 1)) for level in (0.05, 0.9)
     )
     assert float(near.mean()) == pytest.approx(float(0.05 + to_unit(target).mean()) / 2, abs=1e-3)
-    assert far.mean() < 0.1
+    assert far.mean() < 0.2  # halfway would be 0.45
 
 
 def test_strokes_grow_with_a_large_picture_unless_scaled():

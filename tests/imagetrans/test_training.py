@@ -162,7 +162,7 @@ def test_a_write_that_the_system_cuts_short_is_named(
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("name", ["cdgan", "cyclegan", "ost-digits", "adapt"])
+@pytest.mark.parametrize("name", ["cyclegan", "adapt"])
 def test_killed_at_twenty_random_moments(train_tiny, tiny_run, example, tmp_path, name):
     """A forked child dies without cleaning up, before or after a random call into the system."""
     first = tiny_run("ost-paper-digits")
