@@ -31,7 +31,7 @@ def _print_warnings() -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     # Importing fairseq is noisy about things that users cannot change.
     warnings.filterwarnings("ignore", category=FutureWarning)
-    for name in ("fairseq", "asyncio"):  # it also turns on every library's debug log
+    for name in ("fairseq", None):  # it also sets the root logger to debug
         logging.getLogger(name).setLevel(logging.WARNING)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that commands clean up
     _print_warnings()

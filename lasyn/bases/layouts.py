@@ -141,7 +141,9 @@ class FairseqLayout(Layout):
         """(positions, d), from the first piece's on."""
         architecture = self.architecture
         first = architecture.first_position
-        if architecture.positions == "learned":
+        # Fine-tuning FSMT in transformers also trains its table of sinusoids.
+        stored = self.find(f"{side}.embed_positions.weight") is not None
+        if stored or architecture.positions == "learned":
             return self.vector(f"{side}.embed_positions.weight")[first:]
         places = first + torch.arange(max(architecture.max_source, architecture.max_target))
         steps = dim // 2 - (architecture.positions == "fairseq")

@@ -74,7 +74,10 @@ def near(model: Steerable, request: Request, sentence: Sentence) -> Change:
     guides: list[Guide] = [anchor]
     guides += [TagGuide(each.satisfied, weight, each.classes.of) for each in request.controls]
     guides += [TagGuide(request.pattern, weight)] if request.pattern else []
-    guides += [Required(each, cache(request.is_required)) for each in request.required]
+    for phrase in request.required:
+        forms = (sorted(request.spellings(word) - {word}) for word in phrase.words)
+        others = [[tuple(model.vocabulary.encode(each)) for each in own] for own in forms]
+        guides.append(Required(phrase, cache(request.is_required), others))
     if request.banned:
         guides.append(Banned(request.banned, cache(request.is_banned), request.forms.related))
     given = sum(len(word) for phrase in phrases for word in phrase.pieces)

@@ -6,6 +6,7 @@ once more when it closes. Costs are in nats, and infinite for what is ruled out.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -141,8 +142,13 @@ def contains(phrase: Phrase, words: Sequence[str], same: Matcher) -> bool:
 class Required(Guide):
     """One phrase that must appear. The state is the last words, or None once it has."""
 
-    def __init__(self, phrase: Phrase, same: Matcher) -> None:
+    def __init__(
+        self, phrase: Phrase, same: Matcher, others: Sequence[Iterable[tuple[int, ...]]] = ()
+    ) -> None:
+        """`others` has, for each word, the pieces of the other forms that it may take."""
         self.phrase, self.same, self.start = phrase, same, ()
+        pairs = zip_longest(phrase.pieces, others, fillvalue=())
+        self.spellings = [[own, *forms] for own, forms in pairs]
 
     def close(self, state: tuple | None, word: str, tags: np.ndarray) -> tuple[Any, float]:
         if state is None:
@@ -161,18 +167,20 @@ class Required(Guide):
     def proposals(self, closed: Any, unclosed: Any, word: str, tail: tuple[int, ...]) -> list[int]:
         if closed is None:
             return []
-        own = self.phrase.pieces[len(unclosed)]
-        follows = own[len(tail) : len(tail) + 1] if own[: len(tail)] == tail else ()
-        return [self.phrase.pieces[len(closed)][0], *follows]
+        begun = (each for each in self.spellings[len(unclosed)] if each[: len(tail)] == tail)
+        follows = [piece for each in begun for piece in each[len(tail) : len(tail) + 1]]
+        return list(dict.fromkeys([*(each[0] for each in self.spellings[len(closed)]), *follows]))
 
     def _left(self, state: tuple | None, word: str, tail: tuple[int, ...]) -> int:
         """The phrase's pieces that are still to be written."""
         if state is None:
             return 0
         pieces, at = self.phrase.pieces, len(state)
-        if pieces[at][: len(tail)] == tail:
-            return sum(map(len, pieces[at:])) - len(tail)
-        return sum(map(len, pieces[at + 1 :] if self.same(word, self.phrase.words[at]) else pieces))
+        later = sum(map(len, pieces[at + 1 :]))
+        if self.same(word, self.phrase.words[at]):
+            return later
+        rests = [len(each) - len(tail) for each in self.spellings[at] if each[: len(tail)] == tail]
+        return later + min(*rests, len(pieces[at])) if rests else sum(map(len, pieces))
 
 
 class Banned(Guide):

@@ -50,7 +50,8 @@ def slots_of(
         if entry.half == "particle" and not choices:
             continue
         # A word's elision depends on the next one.
-        if following and (entry.place is None or following != Entry(entry.place + 1)):
+        at = entry.place
+        if following and (at is None or (entry, following) != (Entry(at), Entry(at + 1))):
             choices = _elided(choices, forms)
         if opening and entry.place not in range(first):
             capitals = {_capital(word): each for word, each in choices.items()}

@@ -46,8 +46,13 @@ class Request:
 
     def spellings(self, word: str) -> set[str]:
         """A required word's, as far as they can be listed."""
-        endings = self.forms.endings if self.inflect else ()
-        return {word, *filter(self.forms.lexicon.knows, (word + ending for ending in endings))}
+        if not self.inflect:
+            return {word}
+        stems = {word + ending for ending in self.forms.endings}
+        if word.islower():
+            stems |= self.forms.inflections(word)
+            stems |= {prefix + each for prefix in self.forms.prefixes for each in stems}
+        return {word, *(each for each in stems if self.is_required(each, word))}
 
     def unmet(self, reading: Reading) -> list[str]:
         """The flags that a translation does not satisfy."""
