@@ -24,7 +24,7 @@ class Form(NamedTuple):
 
     test: WordTest
     spell: Conjugation | None  # where no rule fits, any inflection that it allows will do
-    prefixed: bool  # it takes one of the language's prefixes, if there is such a word
+    prefixed: re.Pattern | None  # the words that take one of the language's prefixes
     agree: list[
         tuple[re.Pattern, re.Pattern]
     ]  # what a finite verb is, and what it must then become
@@ -32,11 +32,13 @@ class Form(NamedTuple):
     @classmethod
     def read(cls, name: str, table: dict[str, Any], language: Language, tagset: TagSet) -> "Form":
         own = dict(table)
-        rules, prefixed = own.pop("spell", None), own.pop("prefixed", False)
+        rules, prefixed = own.pop("spell", None), own.pop("prefixed", None)
         agree = [(re.compile(old), re.compile(new)) for old, new in own.pop("agree", [])]
         irregular = language.forms.get("stems", []), language.forms.get("inseparable", "")
         spell = rules and Conjugation(rules, *irregular)
-        return cls(WordTest.read(name, own, tagset), spell, prefixed, agree)
+        return cls(
+            WordTest.read(name, own, tagset), spell, prefixed and re.compile(prefixed), agree
+        )
 
     def allows(self, old: str, new: str, finite: bool) -> bool:
         wanted = (after for before, after in self.agree if finite and before.fullmatch(normal(old)))
@@ -83,9 +85,10 @@ class Forms:
         particle, rest = self.separate(word)
         bodies = dict.fromkeys([rest, *(rest.removeprefix(p) for p in self.prefixes if not finite)])
         spelled = [each for body in bodies for each in form.spell(body)]
+        prefixed = bool(form.prefixed and form.prefixed.fullmatch(rest))
         choices = [
             [particle + prefix + each for each in spelled]
-            for prefix in (*self.prefixes * form.prefixed, "")
+            for prefix in (*self.prefixes * prefixed, "")
         ]
         known = (list(filter(self.lexicon.knows, each)) for each in choices)
         return next(filter(None, known), [] if form.prefixed else choices[0][:1])

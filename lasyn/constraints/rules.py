@@ -15,6 +15,7 @@ from lasyn.text.lexicon import normal
 
 # One item of a rewrite's `to`: {new words}, or a part with what becomes of it.
 ITEM = re.compile(
+    r"((?P<when>[a-z]+)>)?"
     r"(\{(?P<words>[^}]+)\}|((?P<joined>[a-z]+)\+)?(?P<part>[a-z]+)(\.(?P<half>verb|particle))?"
     r"((?P<inflect>~)|:(?P<form>[A-Z_]+))?)(?P<optional>\?)?( |$)"
 )
@@ -90,7 +91,7 @@ class Rules:
             raise InputError(f"cannot read the rewrite {to}")
         for item in items:
             self._form(item["form"])
-            for name in {item["part"], item["joined"]} - {None, *pattern.groupindex}:
+            for name in {item["part"], item["joined"], item["when"]} - {None, *pattern.groupindex}:
                 raise InputError(f"the rewrite {to} names {name}, which its from lacks")
         return pattern, items
 
@@ -113,6 +114,8 @@ class Rules:
         self, match: re.Match, items: list[re.Match], own: list[Entry]
     ) -> Iterator[Entry]:
         for item in items:
+            if item["when"] and match[item["when"]] is None:
+                continue
             optional = bool(item["optional"])
             if item["words"]:
                 yield Entry(None, False, tuple(item["words"].split()), optional=optional)

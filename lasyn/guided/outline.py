@@ -111,7 +111,7 @@ def _inflections(
     """Each, and whether it is in doubt."""
     if form and form.spell and form.spell(normal(word)):
         spelled = forms.conjugate(word, form, finite)
-        yield from ((word if each == normal(word) else each, False) for each in spelled)
+        yield from ((word.lstrip("-") if each == normal(word) else each, False) for each in spelled)
         return
     known = forms.inflections(word)
     for each in known | (forms.regular(word) if form and form.test.words else set()):
