@@ -36,6 +36,7 @@ def outline(language, name, tagged):
         ("de", "INFINITIVE", "nimmt:nehmen legen:legen sagte:sagen ist:sein"),
         ("de", "PARTICIPLE", "nimmt:genommen kaufte:gekauft arbeitet:gearbeitet"),
         ("fr", "SECOND", "avez:as venez:viens aimeriez:aimerais prenez:prends"),
+        ("fr", "MY_FUTURE", "espère:espérerai ouvre:ouvrirai aime:aimerai"),
         ("en", "PAST", "runs:ran carries:carried is:was plays:played"),
     ],
 )
@@ -52,6 +53,19 @@ def test_a_passive_keeps_who_does_what():
     tagged = "Two/CD dogs/NNS chase/VBP him/PRP ./."
     found = outline(Language.shipped("en"), "passive", tagged)
     assert re.fullmatch(r"He\|Him am\|are\|is chased by \S*two\S* \S*dogs\S* \.", found)
+
+
+def test_a_german_passive_does_not_take_a_dative_for_its_subject():
+    tagged = "Er/PPER hat/VAFIN/Pres/Ind/3 uns/PPER Mut/NN gegeben/VVPP ./$."
+    found = outline(Language.shipped("de"), "passive", tagged)
+    assert found.startswith("Mut wurde uns vom|von ")
+
+
+def test_a_french_agent_keeps_its_hyphen_and_its_inner_pronoun():
+    tagged = "Les/DET États/PROPN -Unis/PROPN qu'/PRON il/PRON aime/VERB/Pres/Ind/3 "
+    tagged += "ont/AUX/Pres/Ind/3 pris/VERB/Part la/DET ville/NOUN ./PUNCT"
+    found = outline(Language.shipped("fr"), "passive", tagged)
+    assert " États -Unis qu' il aime ." in found
 
 
 def test_elision_follows_the_next_word():
