@@ -49,7 +49,8 @@ class BaseCard:
     def from_json(cls, fields: dict[str, Any]) -> "BaseCard":
         specials = Specials(*(tuple(x) if isinstance(x, list) else x for x in fields["specials"]))
         architecture = Architecture(**fields["architecture"])
-        return cls(**fields | {"architecture": architecture, "specials": specials})
+        read: dict[str, Any] = {"architecture": architecture, "specials": specials}
+        return cls(**fields | read)
 
 
 class Opened(NamedTuple):

@@ -120,7 +120,7 @@ def _inflections(
 
 
 def _elided(choices: dict[str, Choice], forms: Forms) -> dict[str, Choice]:
-    found = {}
+    found: dict[str, Choice] = {}
     for word, choice in choices.items():
         for other in forms.alike(word) if normal(word) in forms.spellings else ():
             other = "-" * word.startswith("-") + (_capital(other) if word[0].isupper() else other)

@@ -85,8 +85,8 @@ def speeds(trial: Trial) -> Iterator[Row]:
     peaks: tuple[list[int], list[int]] = [], []
     command = [sys.executable, "-m", "lasyn", "translate", "t5-small-en-de"]
     script = [sys.executable, str(Path(__file__).with_name("one_sentence.py"))]
-    pair = partial(whole_process, command, peaks[0]), partial(whole_process, script, peaks[1])
-    row = compare("one sentence, whole process", "a transformers script", [pair] * ROUNDS)
+    both = partial(whole_process, command, peaks[0]), partial(whole_process, script, peaks[1])
+    row = compare("one sentence, whole process", "a transformers script", [both] * ROUNDS)
     yield row | {"peak MB": " / ".join(str(max(each)) for each in peaks)}
 
 

@@ -68,6 +68,17 @@ def test_a_french_agent_keeps_its_hyphen_and_its_inner_pronoun():
     assert " États -Unis qu' il aime ." in found
 
 
+@pytest.mark.parametrize(("noun", "wanted"), [("vol", "ton"), ("maison", "ta"), ("idée", "ton")])
+def test_a_french_possessive_agrees_with_its_noun(noun, wanted):
+    found = outline(Language.shipped("fr"), "informal", f"votre/DET/formal {noun}/NOUN")
+    assert found == f"{wanted} {noun}"
+
+
+def test_an_inverted_vous_is_the_subject():
+    tagged = "Avez/AUX/Pres/Ind/2/formal -vous/PRON/formal aimé/VERB/Part ?/PUNCT"
+    assert outline(Language.shipped("fr"), "informal", tagged) == "As -tu aimé ?"
+
+
 def test_elision_follows_the_next_word():
     tagged = "Je/PRON vous/PRON/formal aime/VERB/Pres/Ind/1"
     assert outline(Language.shipped("fr"), "informal", tagged) == "Je t'|t’ aime"
