@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = "".join((ROOT / page).read_text("utf-8") for page in ("README.md", "docs/steering.md"))
+NAMES = ("README.md", "docs/steering.md", "docs/controls.md")
+PAGES = "".join((ROOT / page).read_text("utf-8") for page in NAMES)
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
