@@ -94,6 +94,8 @@ class Training(Checked):
     """Above 0: train the inner convolutions with Muon at this rate, in place of Adam."""
     critic_muon: float | None = None
     """Muon's rate in the discriminators; by default --muon."""
+    critic_momentum: float | None = None
+    """Muon's momentum in the discriminators; by default --beta1."""
     beta1: float = 0.5
     beta2: float = 0.999
     decay: bool = False
@@ -127,6 +129,7 @@ class Training(Checked):
         self.require("critic_layers", self.critic_layers >= 3, "3 or more")
         for name in ("average", "beta1", "beta2", "margin"):
             self.require(name, getattr(self, name) < 1, "below 1")
+        self.require("critic_momentum", (self.critic_momentum or 0) < 1, "below 1")
 
     @property
     def load_size(self) -> int:
@@ -146,6 +149,7 @@ class Training(Checked):
     def unused(self) -> set[str]:
         """The fields that have no effect, given the others."""
         idle = {"margin": self.resolution, "critic_muon": not self.muon}
+        idle["critic_momentum"] = not self.muon
         return {name for name in idle if idle[name]}
 
 

@@ -27,16 +27,17 @@ def tint(real: Mapping[str, Tensor]) -> System:
 
 
 def stretched(real: Mapping[str, Tensor]) -> System:
-    """For shapes: make the picture grey, give it the target's usual polarity, and full contrast."""
+    """For shapes: make the picture grey, and give it the target's usual polarity and histogram."""
 
     def system(pictures: Tensor, source: str, target: str) -> Tensor:
-        grey = to_grey(pictures)
-        grey = grey * polarity(grey)
-        # With the background at the bottom of the range, as in a clean scan.
-        low, high = grey.flatten(1).median(1).values[:, None, None, None], grey.amax((2, 3), True)
-        grey = (2 * (grey - low) / (high - low + 1e-3) - 1).clamp(-1, 1)
-        usual = 1 if polarity(to_grey(real[target])).mean() >= 0 else -1
-        return (usual * grey).expand(-1, 3, -1, -1)
+        grey, theirs = to_grey(pictures), to_grey(real[target])
+        usual = 1 if polarity(theirs).mean() >= 0 else -1
+        # With the shape lighter than its ground, each pixel takes the target's level of its rank.
+        own, levels = ((g * polarity(g)).flatten(1) for g in (grey, theirs))
+        ranks = torch.searchsorted(own.sort().values, own)
+        typical = (theirs.mean((1, 2, 3)) * (usual - polarity(theirs).flatten())).mean()
+        matched = levels.sort().values.mean(0)[ranks].view_as(grey) + typical
+        return (usual * matched).clamp(-1, 1).expand(-1, 3, -1, -1)
 
     return system
 

@@ -18,7 +18,7 @@ TEXTURE: dict[str, Any] = {
     "network": "texture",
     **{"size": 96, "width": 32, "blocks": 2, "critic_width": 64, "palette": 0.5},
     **{"lr": 1e-3, "critic_lr": 2e-3, "muon": 0.02, "critic_muon": 0.01, "beta2": 0.99},
-    **{"decay": True, "average": 0.99},
+    **{"decay": True, "average": 0.99, "critic_momentum": 0.85},
 }
 PIXEL_CRITIC = {"critic_layers", "critic_norm", "diff_augment"}  # settings of the other critic
 

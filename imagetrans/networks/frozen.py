@@ -112,6 +112,14 @@ class Jitter:
         return to_grey(view).lerp(view, self.saturation) * self.contrast + self.offset
 
 
+def activate(x: Tensor) -> Tensor:
+    """Give each patch's channels a mean square of 1, then apply a LeakyReLU.
+
+    Without the norm, a few busy patches dominate what a head learns.
+    """
+    return F.leaky_relu(x * ((x * x).mean(1, keepdim=True) + 1e-4).rsqrt().to(x.dtype), 0.2)
+
+
 class Head(nn.Module):
     """Scores each patch of one stage's features, once for every domain."""
 
@@ -134,7 +142,7 @@ class Head(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """Standardised (N, C, h, w) -> (N, domains, h', w')."""
-        hidden = F.leaky_relu(self.second(F.leaky_relu(self.first(features), 0.2)), 0.2)
+        hidden = activate(self.second(activate(self.first(features))))
         return self.common(hidden).float() + self.by_domain(hidden).float()
 
 

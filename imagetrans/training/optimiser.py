@@ -50,7 +50,8 @@ class Optimiser:
                 weight
             )
         self.muon = Muon(groups["muon"], config.beta1)
-        self.muon.add_param_group({"params": groups["critic_muon"]})
+        momentum = config.beta1 if config.critic_momentum is None else config.critic_momentum
+        self.muon.add_param_group({"params": groups["critic_muon"], "momentum": momentum})
         self.adam = torch.optim.Adam(
             [{"params": groups["lr"]}, {"params": groups["critic_lr"]}],
             betas=(config.beta1, config.beta2),

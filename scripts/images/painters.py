@@ -1,5 +1,6 @@
 """CD-GAN on four painters and photos: the shipped model, its table and its pictures."""
 
+import copy
 from pathlib import Path
 
 import torch
@@ -11,7 +12,7 @@ import imagetrans
 from imagetrans.data.pictures import find_pictures, read_picture
 from imagetrans.evaluation import tricks
 from imagetrans.evaluation.evaluator import Pictures
-from imagetrans.evaluation.grey import SIZE
+from imagetrans.evaluation.grey import MOST_TEST, SIZE
 from imagetrans.runs import SHIPPED
 
 PAINTERS = {"monet": "Monet", "vangogh": "Van Gogh", "cezanne": "Cezanne", "ukiyoe": "ukiyo-e"}
@@ -75,7 +76,17 @@ def painters(study: Study) -> None:
         grey_row(study, {"system": f"`painters`, to {label} only"}, shipped, name)
         for name, label in PAINTERS.items()
     ]
-    study.publish("painters", rows)
+    key = "other photos", study.data / "painters", study.data / "seasons", shipped.key
+    head = {"system": "`painters`, on other photos"}
+    study.publish("painters", [*rows, study.row(head, key, on_other_photos, study, shipped)])
+
+
+def on_other_photos(study: Study, entry: Entry) -> Row:
+    """Yosemite in summer: photos from a set that played no part in training."""
+    judge = copy.copy(study.grey("painters"))
+    photos = Pictures.load(study.data / "seasons/test/summer", SIZE, MOST_TEST).values
+    judge.test, judge.inputs = {"photo": photos}, {"photo": judge.extract(photos)}
+    return judge.score(entry.system, [("photo", target) for target in PAINTERS])
 
 
 def figure(study: Study) -> None:

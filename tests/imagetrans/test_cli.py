@@ -16,7 +16,7 @@ from imagetrans.methods import METHODS, spec_of
 RUNTIME = "stop-after save-every snapshot-every overwrite device devices nodes precision quiet"
 TRAIN = f"""data out preset domains attributes {RUNTIME} size steps seed batch lr critic-lr muon
 beta1 beta2 decay average width critic-width critic-layers critic-norm diff-augment margin flip
-rotate shift native init-from resolution critic-muon"""
+rotate shift native init-from resolution critic-muon critic-momentum"""
 TEXTURE = "network content tone grey simplify"
 FLAGS = {
     "train cdgan": f"""{TRAIN} {TEXTURE} reconstruction latent classification cycle structure

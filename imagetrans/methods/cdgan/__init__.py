@@ -66,7 +66,14 @@ def build(config: CDGANConfig, domains: Sequence[str]) -> Method:
 SPEC = Spec(
     CDGANConfig,
     presets={
-        "texture": CDGANConfig(**TEXTURE, steps=3000, batch=2, classification=0.5),
+        "texture": CDGANConfig(
+            # A quicker generator outruns its critics, and paints whatever they last liked.
+            **TEXTURE | {"lr": 7e-4, "muon": 0.01, "average": 0.997},
+            steps=4800,
+            batch=2,
+            classification=0.7,
+            content=0.07,
+        ),
         "cpu": CPU,
         "gpu-256": replace(CPU, **WIDE, steps=50_000, batch=4, blocks=4, critic_layers=6),
         **paper_presets(label_shift=True),

@@ -14,6 +14,7 @@ ADVERSARIAL = {
     "palette",
     "critic_lr",
     "critic_muon",
+    "critic_momentum",
     "critic_width",
 }
 UNUSED = {
