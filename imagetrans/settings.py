@@ -77,7 +77,10 @@ class Runtime(Checked):
 class Training(Checked):
     """The settings of every method. A new field's default must be the earlier behaviour."""
 
-    POSITIVE = ("steps", "batch", "lr", "critic_lr", "width", "critic_width")
+    POSITIVE: ClassVar[tuple[str, ...]] = (
+        *("steps", "batch", "lr", "critic_lr"),
+        *("width", "critic_width"),
+    )
 
     size: int = 256
     """Side of the training pictures: a multiple of 8, from 16."""

@@ -45,7 +45,7 @@ def demo(
             writer.write(path, encode_picture(image, path))
         # The run folders are the demo's own, so other --steps may replace them.
         common: dict[str, Any] = {"quiet": quiet, "overwrite": True}
-        small = common | {"size": SIZE, "steps": steps}
+        small = {**common, "size": SIZE, "steps": steps}
         train("cdgan", data / "seasons/train", out / "cdgan", preset="cpu", **small)
         train("ost", data / "digits/train/gold", out / "ost", preset="digits-cpu", **small)
         example = min(find_pictures(data / "digits/train/street"))

@@ -138,7 +138,8 @@ def evaluate(
         writer.check([page, *grids.values()], gallery_files(page, TITLE).__contains__)
     used = stored.domains if len(stored.domains) > 1 else directions[0]
     evaluator = Evaluator(
-        *({name: folders[name] for name in used} for folders in (train, test)),  # type: ignore[arg-type]
+        {name: train[name] for name in used},
+        {name: test[name] for name in used},
         directions=directions,
         size=config.view_size,
         features=features,

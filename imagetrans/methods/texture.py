@@ -16,9 +16,8 @@ from imagetrans.settings import Training
 # The part of a preset that both methods have.
 TEXTURE: dict[str, Any] = {
     "network": "texture",
-    **{"size": 96, "width": 32, "blocks": 2, "critic_width": 64, "palette": 0.5},
-    **{"lr": 1e-3, "critic_lr": 2e-3, "muon": 0.02, "critic_muon": 0.01, "beta2": 0.99},
-    **{"decay": True, "average": 0.99, "critic_momentum": 0.85},
+    **{"size": 96, "width": 32, "blocks": 2, "batch": 2, "beta2": 0.99, "decay": True},
+    **{"critic_width": 64, "critic_lr": 2e-3, "critic_muon": 0.01, "critic_momentum": 0.85},
 }
 PIXEL_CRITIC = {"critic_layers", "critic_norm", "diff_augment"}  # settings of the other critic
 

@@ -17,7 +17,8 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     x = matrix / (matrix.norm() + 1e-12)
     # Each iteration multiplies x by a polynomial in x @ x.T. Collecting those small square
     # factors, and applying them once, halves the work for a convolution's wide matrix.
-    gram, factors = x @ x.T, []
+    gram = x @ x.T
+    factors: list[Tensor] = []
     for _ in range(ITERATIONS):
         if factors:
             gram = factors[-1] @ gram @ factors[-1]

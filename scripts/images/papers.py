@@ -48,7 +48,7 @@ def cdgan_claims(study: Study) -> None:
 
     rows = [row("unchanged input", UNCHANGED), row("tint", Entry(evaluator.trick, "tint"))]
     for name, losses in CDGAN_ABLATIONS.items():
-        settings = CDGAN_BUDGET | losses | {"domains": tuple(PAINTERS)}
+        settings = {**CDGAN_BUDGET, **losses, "domains": tuple(PAINTERS)}
         run = study.train("cdgan", study.data / "painters/train", "paper-cpu", **settings)
         rows.append(row(name, trained(run)) | cost(run))
     study.publish("cdgan-claims", rows, "style", "steps")

@@ -148,7 +148,7 @@ class Study:
         key = digest(
             method, data, domains, asdict(with_settings(base, settings)), parent and parent / MODEL
         )
-        options = settings | {"preset": preset, "domains": domains, "init_from": parent}
+        options = {**settings, "preset": preset, "domains": domains, "init_from": parent}
         return self.once(
             f"{method}-{preset}-{key}",
             lambda out: imagetrans.train(

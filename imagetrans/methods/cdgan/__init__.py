@@ -67,10 +67,13 @@ SPEC = Spec(
     CDGANConfig,
     presets={
         "texture": CDGANConfig(
-            # A quicker generator outruns its critics, and paints whatever they last liked.
-            **TEXTURE | {"lr": 7e-4, "muon": 0.01, "average": 0.997},
+            **TEXTURE,
             steps=4800,
-            batch=2,
+            # A quicker generator outruns its critics, and paints whatever they last liked.
+            lr=7e-4,
+            muon=0.01,
+            average=0.997,
+            palette=0.5,
             classification=0.7,
             content=0.07,
         ),

@@ -98,10 +98,13 @@ SPEC = Spec(
     OSTConfig,
     presets={
         "texture": OSTConfig(
-            **TEXTURE | {"palette": 0.7},
-            simplify=2.5,
+            **TEXTURE,
             steps=1100,
-            batch=2,
+            lr=1e-3,
+            muon=0.02,
+            average=0.99,
+            palette=0.7,
+            simplify=2.5,
             adapt_steps=100,
             adapt_batch=2,
             adapt_lr=1e-3,
