@@ -68,7 +68,7 @@ SPEC = Spec(
     presets={
         "texture": CDGANConfig(
             **TEXTURE,
-            steps=4800,
+            steps=4000,
             # A quicker generator outruns its critics, and paints whatever they last liked.
             lr=7e-4,
             muon=0.01,
