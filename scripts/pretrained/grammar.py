@@ -1,6 +1,8 @@
 """--tense and --voice, on sentences whose English parse says that they can take the control.
 
-Writes the translations that grammar.tsv has no label for to WORK/unlabelled.tsv.
+grammar.tsv holds model-labelled outputs: `good` is grammatical and faithful, `inherited` has only
+the free translation's faults, and `broken` has one that the control added. Outputs that it has no
+label for are written to WORK/unlabelled.tsv.
 """
 
 import csv
@@ -19,6 +21,7 @@ from lasyn.text.sentences import split_sentences
 
 SENTENCES = 50
 LABELS = Path(__file__).with_suffix(".tsv")
+VERDICTS = ("good", "inherited", "broken")
 CONTROLS = {"past": "tense", "future": "tense", "passive": "voice"}
 CORPORA = {"tatoeba": "Tatoeba", "news": "news"}
 # Verbs with an object that have no passive, or whose German and French equivalents have none.
@@ -85,7 +88,7 @@ def rows(trial: Trial, language: str, unlabelled: list[list]) -> Iterator[Row]:
                 "control": value,
                 "text": title,
                 **{f"`{s}`": statuses.count(s) / len(found) for s in ("met", "already", "failed")},
-                "of `met`: good": verdicts.count("good") / len(met) if all(verdicts) else None,
+                **{v: verdicts.count(v) / len(met) if all(verdicts) else None for v in VERDICTS},
                 "spaCy agrees": lasyn.evaluate(output, **asked)[f"{name} holds"],
             }
 
