@@ -47,7 +47,7 @@ class BaseCard:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "BaseCard":
-        specials = Specials(*(tuple(x) if isinstance(x, list) else x for x in fields["specials"]))
+        specials = Specials._make(tuple(x) if type(x) is list else x for x in fields["specials"])
         architecture = Architecture(**fields["architecture"])
         read: dict[str, Any] = {"architecture": architecture, "specials": specials}
         return cls(**fields | read)

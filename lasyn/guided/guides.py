@@ -162,7 +162,7 @@ class Required(Guide):
 
     def estimate(self, offers: Offers) -> tuple[float, np.ndarray]:
         rows = zip(offers.state, offers.words, offers.tails, strict=True)
-        return 0.0, np.array([self._left(offers.states[at], *each) for at, *each in rows])
+        return 0.0, np.array([self._left(offers.states[at], word, tail) for at, word, tail in rows])
 
     def proposals(self, closed: Any, unclosed: Any, word: str, tail: tuple[int, ...]) -> list[int]:
         if closed is None:
