@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tyro.conf import Positional
 
 from lasyn.data.options import GraftOptions
+from lasyn.memory import bound_kernel_caches
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,7 @@ class Graft(GraftOptions):
     """A Hugging Face model by name or folder, or a fairseq checkpoint."""
 
     def run(self) -> None:
+        bound_kernel_caches()
         from lasyn.grafting.graft import graft
 
         result = graft(self)

@@ -1,16 +1,13 @@
 """`lasyn serve`."""
 
-import os
 from dataclasses import dataclass
 
 from tyro.conf import Positional, UseAppendAction
 
 from lasyn.commands.loading import ModelFlags
 from lasyn.errors import InputError
+from lasyn.memory import bound_kernel_caches
 from lasyn.server.limits import Limits
-
-# oneDNN and torch each keep a kernel for every shape of matrix product, by default 1,024 of them.
-KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 
 @dataclass(frozen=True)
@@ -31,8 +28,7 @@ class Serve(Limits, ModelFlags):
             raise InputError("name a model to serve, such as t5-small-en-de")
         if self.language_file and len(set(self.models)) > 1:
             raise InputError("--language-file defines one model's controls; serve that one alone")
-        for name in KERNEL_CACHES:
-            os.environ.setdefault(name, "128")
+        bound_kernel_caches()
         from lasyn.server.app import create_app, listen, serve
         from lasyn.server.catalogue import Served
 

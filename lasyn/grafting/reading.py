@@ -16,6 +16,7 @@ from lasyn.errors import over_limit
 from lasyn.grafting.examples import Examples
 from lasyn.grafting.labels import Label, Labeller
 from lasyn.latent.tag_head import HeadSizes, spelling_features
+from lasyn.memory import release_memory
 from lasyn.search.beam import run_beam
 from lasyn.search.options import SearchOptions
 from lasyn.search.softmax import SoftmaxProposer
@@ -57,6 +58,7 @@ class Reader:
                 source = padded(sources, self.base.model)
                 targets = targets if targets[0] else self._translate(source)
                 self._add([n % every == 0 for n in numbers], texts, source, targets)
+                release_memory()
                 yield len(batch)
 
     def _encode(

@@ -1,7 +1,5 @@
 """One thread that does all the translating, for as many waiting requests at once as it can."""
 
-import ctypes
-import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -12,6 +10,7 @@ from threading import Condition, Thread
 from typing import Any
 
 from lasyn.errors import InputError
+from lasyn.memory import release_memory
 from lasyn.results import Translation
 from lasyn.server.limits import Refusal
 from lasyn.translator import Translator
@@ -20,7 +19,6 @@ BATCH_CHARACTERS = 5000  # a larger batch is hardly faster, and its first client
 # Seconds to wait after a batch, so that its clients' next requests can join the next one.
 # Otherwise the clients would split into two half-size batches that take turns.
 LINGER = 0.01
-C_LIBRARY = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 @dataclass(eq=False)
@@ -77,7 +75,7 @@ class Batcher:
     def _work(self) -> None:
         while batch := self._take():
             _answer(batch)
-            _release_memory()
+            release_memory()
             if len(batch) > 1 or self._waiting:
                 time.sleep(LINGER)
 
@@ -95,12 +93,6 @@ class Batcher:
             for job in batch:
                 job.answer.set_running_or_notify_cancel()
             return batch
-
-
-def _release_memory() -> None:
-    """glibc keeps freed memory, and batches of ever new sizes make that grow."""
-    if trim := getattr(C_LIBRARY, "malloc_trim", None):
-        trim(0)
 
 
 def _answer(batch: list[Job]) -> None:

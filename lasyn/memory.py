@@ -1,0 +1,21 @@
+"""Keeping memory flat in a long run whose batches have ever new shapes."""
+
+import ctypes
+import os
+import sys
+
+C_LIBRARY = ctypes.CDLL(None) if sys.platform == "linux" else None
+# oneDNN and torch each keep a kernel for every shape of matrix product, by default 1,024 of them.
+KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
+
+
+def bound_kernel_caches() -> None:
+    """Call it before the first product."""
+    for name in KERNEL_CACHES:
+        os.environ.setdefault(name, "128")
+
+
+def release_memory() -> None:
+    """Hand back the freed memory that glibc would keep."""
+    if trim := getattr(C_LIBRARY, "malloc_trim", None):
+        trim(0)
