@@ -68,14 +68,16 @@ SPEC = Spec(
     presets={
         "texture": CDGANConfig(
             **TEXTURE,
-            steps=4000,
+            steps=6000,
             # A quicker generator outruns its critics, and paints whatever they last liked.
-            lr=7e-4,
-            muon=0.01,
+            lr=4e-4,
+            muon=0.006,
             average=0.997,
             palette=0.5,
             classification=0.7,
             content=0.07,
+            tone=1.5,
+            simplify=1.2,
         ),
         "cpu": CPU,
         "gpu-256": replace(CPU, **WIDE, steps=50_000, batch=4, blocks=4, critic_layers=6),
