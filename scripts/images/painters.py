@@ -17,7 +17,10 @@ from imagetrans.runs import SHIPPED
 
 PAINTERS = {"monet": "Monet", "vangogh": "Van Gogh", "cezanne": "Cezanne", "ukiyoe": "ukiyo-e"}
 VALIDATION = 25  # the last training photos; settings were chosen on them
-SECOND_STAGE: Row = {"steps": 2400}
+SECOND_STAGE: Row = {
+    "domains": ("photo", *PAINTERS),
+    **{"steps": 9000, "focus": 0.6, "simplify": 1.4, "lr": 3e-4, "muon": 0.004},
+}
 
 
 def training_set(study: Study) -> Path:
