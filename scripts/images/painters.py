@@ -17,10 +17,12 @@ from imagetrans.runs import SHIPPED
 
 PAINTERS = {"monet": "Monet", "vangogh": "Van Gogh", "cezanne": "Cezanne", "ukiyoe": "ukiyo-e"}
 VALIDATION = 25  # the last training photos; settings were chosen on them
-SECOND_STAGE: Row = {
-    "domains": ("photo", *PAINTERS),
-    **{"steps": 9000, "focus": 0.6, "simplify": 1.4, "lr": 3e-4, "muon": 0.004},
-}
+FROM_PHOTOS: Row = {"domains": ("photo", *PAINTERS), "focus": 0.6}
+# After the default run, the shipped model first learns bolder strokes, then to keep more content.
+LATER_STAGES: list[Row] = [
+    {"steps": 9000, "simplify": 1.4, "lr": 3e-4, "muon": 0.004},
+    {"steps": 2000, "simplify": 1.3, "lr": 1.5e-4, "muon": 0.002, "content": 0.15},
+]
 
 
 def training_set(study: Study) -> Path:
@@ -42,9 +44,12 @@ def default_run(study: Study) -> Path:
 
 
 def ship(study: Study) -> None:
-    """Train the shipped model: the default run, then a second one that starts from it."""
-    run = study.train("cdgan", training_set(study), "texture", default_run(study), **SECOND_STAGE)
-    print(imagetrans.export(run, study.runs / "painters"), cost(default_run(study), run))
+    """Train the shipped model. Each stage starts from the one before."""
+    runs = [default_run(study)]
+    for stage in LATER_STAGES:
+        settings = FROM_PHOTOS | stage
+        runs.append(study.train("cdgan", training_set(study), "texture", runs[-1], **settings))
+    print(imagetrans.export(runs[-1], study.runs / "painters"), cost(*runs))
 
 
 def tint(study: Study, name: str) -> Entry:
