@@ -1,14 +1,14 @@
 """OST's texture preset: photos to paintings, and label maps to facades."""
 
 from painters import PAINTERS, grey_row, tint
-from study import UNCHANGED, Entry, Row, Study, cost, trained
+from study import UNCHANGED, Entry, Row, Study, cost, one_shot, trained
 
 from imagetrans.evaluation.grey import SIZE
 
 
 def one_shot_painters(study: Study) -> None:
     rows: list[Row] = []
-    photos = study.grey("painters").test["photo"][:5]
+    photos = study.grey("painters").test["photo"][:4]
     shown = [photos]
     for target in ("vangogh", "ukiyoe"):
         run = study.train("ost", study.data / "painters/train" / target, "texture")
@@ -18,11 +18,12 @@ def one_shot_painters(study: Study) -> None:
             "tint": (tint(study, "painters"), {}),
             "phase I alone": (trained(run), cost(run)),
             "phase II on one training photo": (trained(adapted), cost(adapted)),
+            "phase II on each photo": (one_shot(run, seed=study.seed), {}),
         }
         for name, (entry, spent) in entries.items():
             head = {"target": PAINTERS[target], "system": name}
             rows.append(grey_row(study, head, entry, target) | spent)
-        shown.append(trained(adapted).system(photos, "photo", target))
+        shown.append(one_shot(run, seed=study.seed).system(photos, "photo", target))
     study.publish("one-shot", rows)
     study.picture("ost-painters.jpg", shown)
 
@@ -30,8 +31,8 @@ def one_shot_painters(study: Study) -> None:
 def facades(study: Study) -> None:
     """A source that phase I handles badly: flat label maps."""
     data, direction = study.data / "facades", ("labels", "photo")
-    run = study.train("ost", data / "train/photo", "texture", steps=600)
-    adapted = study.adapt(run, data / "train/labels")
+    run = study.train("ost", data / "train/photo", "texture", steps=1500)
+    adapted = study.adapt(run, data / "train/labels", steps=300, lr=6e-4)
 
     def measure(entry: Entry) -> Row:
         # The two domains are too easy to tell apart to need a trained colour judge.

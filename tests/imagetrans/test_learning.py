@@ -1,7 +1,8 @@
 """Every preset learns a toy task: a square on a plain ground, in each domain's own two colours.
 
 The score is the error against the true translation, where the unchanged input scores 1. Networks
-are tiny and learning rates raised, so a run takes seconds. The losses are the presets' own.
+are tiny and learning rates raised, so a run takes seconds. The losses are the presets' own. The
+`texture` presets must add grain, which no tint can.
 """
 
 from dataclasses import replace
@@ -81,41 +82,36 @@ def test_one_red_example_turns_red_to_blue_with_under_half_the_error(method, pre
     assert error(second, "red", "blue") < 0.5
 
 
-def striped(axis, seed):
-    """Grey squares under stripes, which run across for axis 2 and down for axis 3; 0 has none."""
-    grey = squares("red", seed=seed, side=32).float().mean(1, keepdim=True).expand(-1, 3, -1, -1)
-    wave = 40 * torch.sin(torch.arange(32) * torch.pi / 4)
-    return (grey + {0: 0, 2: wave[:, None], 3: wave}[axis]).byte()
+PLAIN, GRAINY = 2, 20  # the noise's standard deviation, in levels
+
+
+def noisy(strength, seed):
+    grey = squares("red", seed=seed, side=32).float().mean(1, keepdim=True)
+    noise = torch.randn(grey.shape, generator=torch.Generator().manual_seed(seed))
+    return (grey + strength * noise).clamp(0, 255).byte().expand(-1, 3, -1, -1)
 
 
 @torch.no_grad()
-def stripes(method, domain):
-    """The strength of stripes across and down, in a plain picture's translation: the real is 1."""
-    made = method.to_domain(to_unit(striped(0, 9)), domain)
-    return [
-        float(
-            made.diff(dim=axis).abs().mean() / to_unit(striped(axis, 9)).diff(dim=axis).abs().mean()
-        )
-        for axis in (2, 3)
-    ]
+def grain(method, domain):
+    """The grain of a plain picture's translation. A grainy picture has 1, and the input 0.1."""
+    made, real = method.to_domain(to_unit(noisy(PLAIN, 9)), domain), to_unit(noisy(GRAINY, 9))
+    return float(made.diff(dim=2).abs().median() / real.diff(dim=2).abs().median())
 
 
-def texture_run(method, domains, size, steps):
-    config = replace(spec_of(method).preset("texture"), size=size, resolution=32, steps=steps)
+def texture_run(method, domains, steps):
+    config = replace(spec_of(method).preset("texture"), size=32, resolution=32, steps=steps)
     return Run(method, replace(config, width=16, critic_width=16, blocks=1), domains, "", "")
 
 
-def test_texture_cdgan_paints_each_domains_stripes_which_no_tint_could():
-    run = texture_run("cdgan", ["plain", "across", "down"], 16, 120)
-    model = trained(run, [striped(axis, axis) for axis in (0, 2, 3)])
-    plain, across, down = (stripes(model, domain) for domain in range(3))
-    assert across[0] > 1.5 * plain[0] and down[1] > 1.5 * plain[1]
-    assert across[0] / across[1] > 1.3 * down[0] / down[1]
+def test_texture_cdgan_paints_grain_for_the_domain_that_has_it():
+    run = texture_run("cdgan", ["plain", "grainy"], 200)
+    model = trained(run, [noisy(PLAIN, 0), noisy(GRAINY, 1)])
+    assert grain(model, 1) > max(0.25, 1.5 * grain(model, 0))
 
 
-def test_texture_ost_paints_the_targets_stripes_from_one_example():
-    run, target = texture_run("ost", ["across"], 24, 50), striped(2, 0)
+def test_texture_ost_paints_the_targets_grain_from_one_example():
+    run, target = texture_run("ost", ["grainy"], 150), noisy(GRAINY, 0)
     first = trained(run, [target])
-    run = replace(run, config=replace(run.config, steps=40), adapt=run.config.adapt_defaults())
-    across, down = stripes(trained(run, [target, striped(0, 1)[:1]], first), 0)
-    assert across > max(0.4, 1.2 * down)  # the input has about 0.2 of each
+    config = replace(run.config, steps=20, lr=2e-4, muon=1e-3)
+    run = replace(run, config=config, adapt=config.adapt_defaults())
+    assert grain(trained(run, [target, noisy(PLAIN, 1)[:1]], first), 0) > 0.4

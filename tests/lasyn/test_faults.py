@@ -11,6 +11,7 @@ import torch
 
 import lasyn
 from commands import decode_args, refusal, run, start, train_args
+from lasyn.files import JOURNAL, LOCK
 from lasyn.storage.checkpoints import allow_fairseq_types
 
 # Past this size a write fails, as it does on a full disk.
@@ -57,7 +58,8 @@ def test_prepare_killed_at_20_moments_never_leaves_a_mixed_folder(corpus, tmp_pa
         shutil.copytree(tmp_path / "60", out, dirs_exist_ok=True)
         done = run(*prepare_args(corpus, out, 90), setup=KILL % (moment, str(out)), check=False)
         assert done.code == -9
-        assert contents(out) in whole or not (out / "lasyn.json").exists()
+        left = {name: data for name, data in contents(out).items() if name not in (LOCK, JOURNAL)}
+        assert left in whole or not (out / "lasyn.json").exists()
     run(*prepare_args(corpus, out, 90))
     assert contents(out) == whole[1]
 
@@ -93,7 +95,8 @@ def test_a_full_disk_loses_nothing_finished(corpus, data, checkpoint, tmp_path):
     for name, (first, second) in commands.items():
         run(*first)
         before = contents(tmp_path / name)
-        assert "File too large" in refusal(*second, setup=FULL_DISK % 60_000)
+        room = max(map(len, before.values())) // 2
+        assert "File too large" in refusal(*second, setup=FULL_DISK % room)
         assert contents(tmp_path / name) == before
         run(*second)
 
