@@ -48,19 +48,20 @@ def prepare_args(corpus, out, size):
     return ["lasyn", "prepare", "--train", corpus / "valid", "--out", out, *flags]
 
 
-def test_prepare_killed_at_20_moments_never_leaves_a_mixed_folder(corpus, tmp_path):
+def test_prepare_killed_at_any_moment_never_leaves_a_mixed_folder(corpus, tmp_path):
     whole = []
     for size in (60, 90):
         run(*prepare_args(corpus, tmp_path / f"{size}", size))
         whole.append(contents(tmp_path / f"{size}"))
     out = tmp_path / "data"
-    for moment in random.Random(0).sample(range(1, 30), 20):
+    for moment in range(1, 100):
         shutil.copytree(tmp_path / "60", out, dirs_exist_ok=True)
         done = run(*prepare_args(corpus, out, 90), setup=KILL % (moment, str(out)), check=False)
-        assert done.code == -9
+        if done.code != -9:
+            break
         left = {name: data for name, data in contents(out).items() if name not in (LOCK, JOURNAL)}
         assert left in whole or not (out / "lasyn.json").exists()
-    run(*prepare_args(corpus, out, 90))
+    assert done.code == 0 and moment > 20
     assert contents(out) == whole[1]
 
 
