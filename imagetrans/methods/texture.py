@@ -16,8 +16,11 @@ from imagetrans.settings import Training
 # The part of a preset that both methods have.
 TEXTURE: dict[str, Any] = {
     "network": "texture",
+    "tone": 1.5,
     **{"size": 96, "width": 32, "blocks": 2, "batch": 2, "beta2": 0.99, "decay": True},
     **{"critic_width": 64, "critic_lr": 2e-3, "critic_muon": 0.01, "critic_momentum": 0.85},
+    # A quicker generator outruns its critics, and paints whatever they last liked.
+    **{"lr": 4e-4, "muon": 0.006},
 }
 PIXEL_CRITIC = {"critic_layers", "critic_norm", "diff_augment"}  # settings of the other critic
 

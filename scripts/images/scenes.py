@@ -13,17 +13,18 @@ def one_shot_painters(study: Study) -> None:
     for target in ("vangogh", "ukiyoe"):
         run = study.train("ost", study.data / "painters/train" / target, "texture")
         adapted = study.adapt(run, study.data / "painters/train/photo")
+        each = one_shot(run, seed=study.seed)
         entries = {
             "unchanged input": (UNCHANGED, {}),
             "tint": (tint(study, "painters"), {}),
             "phase I alone": (trained(run), cost(run)),
             "phase II on one training photo": (trained(adapted), cost(adapted)),
-            "phase II on each photo": (one_shot(run, seed=study.seed), {}),
+            "phase II on each photo": (each, {}),
         }
         for name, (entry, spent) in entries.items():
             head = {"target": PAINTERS[target], "system": name}
             rows.append(grey_row(study, head, entry, target) | spent)
-        shown.append(one_shot(run, seed=study.seed).system(photos, "photo", target))
+        shown.append(each.system(photos, "photo", target))
     study.publish("one-shot", rows)
     study.picture("ost-painters.jpg", shown)
 

@@ -69,14 +69,10 @@ SPEC = Spec(
         "texture": CDGANConfig(
             **TEXTURE,
             steps=6000,
-            # A quicker generator outruns its critics, and paints whatever they last liked.
-            lr=4e-4,
-            muon=0.006,
             average=0.997,
             palette=0.5,
             classification=0.7,
             content=0.07,
-            tone=1.5,
             simplify=1.2,
         ),
         "cpu": CPU,

@@ -100,11 +100,8 @@ SPEC = Spec(
         "texture": OSTConfig(
             **TEXTURE,
             steps=2500,
-            lr=4e-4,
-            muon=0.006,
             average=0.995,
             palette=0.7,
-            tone=1.5,
             simplify=1.8,
             adapt_steps=60,
             adapt_batch=2,
