@@ -6,13 +6,13 @@ The names in `__all__` are the public interface; modules are not.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lasyn.data.options import GraftOptions, PrepareOptions
 from lasyn.errors import InputError
 from lasyn.registration import register
 from lasyn.results import Control, Hypothesis, Tag, Translation
+from lasyn.settings import GraftOptions, PrepareOptions
 
 if TYPE_CHECKING:
-    from lasyn.evaluation import evaluate
+    from lasyn.evaluation.report import evaluate
     from lasyn.fairseq_ext.preparation import prepare
     from lasyn.grafting.graft import graft
     from lasyn.page import write_page

@@ -168,27 +168,3 @@ def _check_parents(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest}: is a file, not a folder")
-
-
-def check_version(found: object, known: int, what: object) -> None:
-    if not isinstance(found, int):
-        raise InputError(f"{what}: has no format version, so lasyn did not write it")
-    if found > known:
-        raise InputError(
-            f"{what}: has format version {found}, newer than this lasyn's {known}; upgrade lasyn"
-        )
-
-
-def read_manifest(path: Path, version: int) -> dict[str, Any]:
-    """The fields of a JSON manifest other than its version, which is checked."""
-    try:
-        fields = dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path}: damaged ({error})") from error
-    check_version(fields.pop("version", None), version, path)
-    return fields
-
-
-def write_manifest(path: Path, version: int, fields: dict[str, Any]) -> None:
-    text = json.dumps({"version": version, **fields}, indent=1, ensure_ascii=False)
-    path.write_text(text + "\n", encoding="utf-8")

@@ -3,18 +3,20 @@
 import json
 import logging
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
 from lasyn.errors import InputError, flag_name
+from lasyn.options import public_options
 from lasyn.results import Hypothesis, Translation
-from lasyn.search.options import public_options
 
 logger = logging.getLogger("lasyn")
 
 OUTPUT_FIELDS = ("source", "hypotheses", "error", "status", "free", "warnings")
-PER_LINE = {each.name: each.per_line for each in public_options()}
+# A row names each control by itself, so a field called "control" is the user's own.
+PER_LINE = {each.name: each.per_line for each in public_options() if each.name != "control"}
 # The first line of a JSON array of objects, or of an indented object.
 DOCUMENT = re.compile(r"\[\s*(\{.*)?|\{")
 
@@ -40,13 +42,14 @@ def to_record(result: Translation) -> dict[str, Any]:
     return record | {name: value for name, value in optional.items() if value}
 
 
-def request_of(fields: dict[str, Any]) -> dict[str, Any]:
-    """The search options among a row's fields."""
+def request_of(fields: dict[str, Any], controls: Collection[str] = ()) -> dict[str, Any]:
+    """The search options and the model's `controls` among a row's fields."""
+    per_line = dict.fromkeys(controls, True) | PER_LINE
     return {
         _plain(name): value
         for name, value in fields.items()
         # Tables write a missing value as null, "" or NaN, which alone differs from itself.
-        if PER_LINE.get(_plain(name)) and value not in (None, "") and value == value
+        if per_line.get(_plain(name)) and value not in (None, "") and value == value
     }
 
 
@@ -63,10 +66,12 @@ def described(each: Hypothesis) -> dict[str, Any]:
 class RowReader:
     """Turns the lines of one file into rows, and warns once about each doubtful field."""
 
-    def __init__(self, name: str, jsonl: bool, text_field: str) -> None:
+    def __init__(
+        self, name: str, jsonl: bool, text_field: str, controls: Collection[str] = ()
+    ) -> None:
         self._name, self._jsonl, self._text_field = name, jsonl, text_field
         self._number, self._started = 0, False
-        self._seen: set[str] = set()
+        self._controls, self._seen = controls, set(controls)
 
     def read(self, line: str) -> Row | None:
         """The next line's row. A blank line among JSON lines has none."""
@@ -121,7 +126,7 @@ class RowReader:
             if name not in self._seen:
                 self._seen.add(name)
                 self._warn(name, kept)
-        request = request_of(fields)
+        request = request_of(fields, self._controls)
         if error := self._fault(texts, request):
             return Row(self._number, fields=fields, error=error)
         return Row(self._number, texts[0], request, fields)

@@ -7,22 +7,19 @@ from typing import Any, get_args
 
 import torch
 
-from lasyn.backbones.linear import Precision, checked_device
-from lasyn.constraints.language import Language
-from lasyn.constraints.named import check_controls
-from lasyn.engines.grafted import open_grafted
-from lasyn.engines.interface import Engine, Templates
-from lasyn.engines.latent import LatentEngine
-from lasyn.engines.lines import Line, describe
-from lasyn.engines.pipeline import translate_lines
+from lasyn.controls.named import check_controls
 from lasyn.errors import InputError, nearest, over_limit
-from lasyn.grafting import folder as grafted
+from lasyn.languages.schema import Language
+from lasyn.languages.shipped import GENERAL
+from lasyn.models.interface import Model
+from lasyn.models.linear import Precision, checked_device
+from lasyn.options import SearchOptions, Templates, public_options
+from lasyn.pipeline.join import join
+from lasyn.pipeline.run import Pipeline
+from lasyn.pipeline.segment import Segment
 from lasyn.results import Control, Hypothesis, Tag, Translation
-from lasyn.search.options import NAMED_CONTROLS, SearchOptions, public_options
-from lasyn.storage import model_folder
+from lasyn.storage.loading import open_model
 from lasyn.text.lines import clean
-
-PER_LINE = [each.name for each in public_options() if each.per_line]
 
 
 def load(
@@ -42,26 +39,17 @@ def load(
     place, language = checked_device(device), None
     if language_file:
         check_controls(language := Language.read(Path(language_file)))
-    folder = model_folder.find_model(model, [grafted.MANIFEST, model_folder.MANIFEST])
-    if (folder / grafted.MANIFEST).is_file():
-        return Translator(
-            open_grafted(folder, place, precision, Path(base) if base else None, language)
-        )
-    if base or precision != "fp32":
-        raise InputError(f"{model}: is not a grafted model, so it takes no --base or --precision")
-    return Translator(LatentEngine(model_folder.StoredModel.open(folder), place, language))
+    return Translator(open_model(model, place, precision, Path(base) if base else None, language))
 
 
 class Translator:
     """A loaded model. Made by `load`, and for one thread at a time."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self.tagset = engine, engine.editor.model.tagset
-        self.source_lang, self.target_lang = engine.editor.languages
-
-    @property
-    def _network(self) -> Any:
-        return vars(self._engine)["network"]
+    def __init__(self, model: Model) -> None:
+        self._model, self._pipeline, self.tagset = model, Pipeline(model), model.tagset
+        self.source_lang, self.target_lang = model.source_lang, model.target_lang
+        self._names = [name for name in model.language.controls if name not in GENERAL]
+        self._per_line = [*self._names, *(each.name for each in public_options() if each.per_line)]
 
     @torch.inference_mode()
     def translate(
@@ -75,31 +63,24 @@ class Translator:
     ) -> list[Translation]:
         """One result for each line, in order. A string is one line.
 
-        `options` are the search flags of `lasyn translate`. `requests` has a mapping for each line,
-        with that line's own controls; a bad one gives only its line an error.
+        `options` are the search flags of `lasyn translate`, and the model's controls. `requests`
+        has a mapping for each line, with its own controls; a bad one gives only its line an error.
         """
         texts = [clean(text) for text in ([sentences] if isinstance(sentences, str) else sentences)]
-        templated, shared = (
-            tag_templates is not None,
-            self._options(options, tag_templates is not None),
-        )
+        templated = tag_templates is not None
+        shared = self._options(options, templated)
         templates = _one_each("templates", tag_templates, str, len(texts))
-        self._engine.check(shared, templates if templated else ())
-        lines = [Line(text, shared, each) for text, each in zip(texts, templates, strict=True)]
-        for line, request in zip(
-            lines, _one_each("requests", requests, Mapping, len(texts)), strict=True
-        ):
+        self._pipeline.drafter.check(shared, templates if templated else ())
+        controls = (*self._per_line, "glossary")
+        free = self._options({k: v for k, v in options.items() if k not in controls})
+        segments, wishes = [], _one_each("requests", requests, Mapping, len(texts))
+        for text, template, request in zip(texts, templates, wishes, strict=True):
             try:
-                if request:
-                    line.options = self._options(options | _per_line(request), templated)
-                line.encode(self._engine)
+                own = self._options(options, templated, request) if request else shared
+                segments.append(Segment(text, own, free, template))
             except InputError as error:
-                line.error = str(error)
-            if line.options.careful:
-                line.status = "failed" if line.error else "already"
-        free = self._options({k: v for k, v in options.items() if k not in (*PER_LINE, "glossary")})
-        translate_lines(self._engine, lines, free)
-        return [line.result(self._engine, posteriors) for line in lines]
+                segments.append(Segment(text, shared, free, template, error=str(error)))
+        return [join(each, self._model, posteriors) for each in self._pipeline.run(segments)]
 
     @torch.inference_mode()
     def score(
@@ -111,34 +92,43 @@ class Translator:
         lenpen: float | None = None,
     ) -> Hypothesis:
         """A given translation's score, with each word's probability and posterior over tags."""
-        model = self._engine.editor.model
+        model = self._model
         ids = model.vocabulary.encode_source(clean(source))
         target = [*model.vocabulary.encode(clean(translation)), model.specials.eos]
         for side, limit in ((ids, model.backbone.max_source), (target, model.backbone.max_target)):
             if len(side) > limit:
                 raise InputError(over_limit(len(side), limit))
         options = self._options({"latent_score": latent_score, "lenpen": lenpen})
-        return describe(self._engine, [ids], [self._engine.score(ids, target, options)], True)
+        output = (self._pipeline.write(model.score(ids, target, options)),)
+        segment = Segment(source, options, options, sources=(ids,), outputs=(output,))
+        return join(segment, model, True).hypotheses[0]
 
     def tags(self, words: int = 8) -> list[Tag]:
         """The tags that patterns and templates may name, commonest first."""
-        tags = (replace(tag, words=tag.words[:words]) for tag in self._engine.tags())
+        tags = (replace(tag, words=tag.words[:words]) for tag in self._model.tags)
         return sorted(tags, key=lambda tag: -tag.share)
 
     def controls(self) -> list[Control]:
         """The named controls that this model's language and tags allow."""
-        own = (each for each in self._engine.editor.controls if each.name in NAMED_CONTROLS)
+        own = (each for each in self._pipeline.editor.controls if each.name in self._names)
         return [Control(each.name, each.value, each.definition.meaning) for each in own]
 
-    def _options(self, keywords: Mapping[str, Any], templated: bool = False) -> SearchOptions:
-        options = SearchOptions.from_keywords(keywords, self._engine.defaults)
+    def _options(
+        self, keywords: Mapping[str, Any], templated: bool = False, own: Any = None
+    ) -> SearchOptions:
+        if own and not isinstance(own, Mapping):
+            raise InputError(f"a request must be a mapping, not {type(own).__name__}")
+        for name in set(own or ()) - set(self._per_line):
+            near = nearest(str(name), self._per_line)
+            raise InputError(f"a line cannot have its own {name}; the nearest are {near}")
+        options = SearchOptions.from_keywords(keywords, self._model.defaults, self._names, own)
         if templated and (options.patterned or options.variants):
             raise InputError("tag templates exclude a pattern, forbidden tags and variants")
         if templated and options.careful:
             raise InputError("tag templates exclude named controls and terms")
-        self._engine.check(options)
+        self._pipeline.drafter.check(options)
         if options.careful:
-            self._engine.editor.request(options)
+            self._pipeline.editor.request(options)
         return options
 
 
@@ -149,13 +139,3 @@ def _one_each(name: str, given: Any, single: type, count: int) -> list[Any]:
     if len(found) != count:
         raise InputError(f"{count} sentences but {name} for {len(found)}")
     return found
-
-
-def _per_line(request: Any) -> dict[str, Any]:
-    if not isinstance(request, Mapping):
-        raise InputError(f"a request must be a mapping, not {type(request).__name__}")
-    for name in request.keys() - set(PER_LINE):
-        raise InputError(
-            f"a line cannot have its own {name}; the nearest are {nearest(str(name), PER_LINE)}"
-        )
-    return dict(request)

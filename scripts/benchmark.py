@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import ctranslate2_translate
 import torch
@@ -21,15 +21,16 @@ from timing import Command, Row, Work, compare, seconds, time_spent
 from tyro.conf import Positional
 
 import lasyn
-from lasyn.backbones.network import Network
-from lasyn.backbones.transformer import Transformer, TransformerStepper
-from lasyn.latent import reference
-from lasyn.latent.head import Head
-from lasyn.latent.loss import Objective, em_loss
-from lasyn.search.candidates import Proposer
-from lasyn.search.options import PATTERN_BEAM, SearchOptions
-from lasyn.search.scores import StepScores
-from lasyn.search.steering import Steering
+from lasyn.models.latent import reference
+from lasyn.models.latent.head import Head
+from lasyn.models.latent.loss import Objective, em_loss
+from lasyn.models.latent.model import LatentModel
+from lasyn.models.latent.network import Network
+from lasyn.models.latent.scores import StepScores
+from lasyn.models.latent.transformer import Transformer, TransformerStepper
+from lasyn.options import PATTERN_BEAM, SearchOptions
+from lasyn.search.pieces.candidates import Proposer
+from lasyn.search.pieces.steering import Steering
 from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
 
@@ -148,7 +149,7 @@ class Benchmark:
             yield compare(f"beam 5, {score}", "fairseq's generator", pair, self.rounds)
 
     def _network(self) -> Network:
-        return lasyn.load(self.model, self.device)._network
+        return cast(LatentModel, lasyn.load(self.model, self.device)._model).network
 
     def patterns(self) -> Iterator[Row]:
         lines = list(read_lines(self.data / "raw/valid.de"))[:100]

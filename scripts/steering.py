@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, cast
 
 import torch
 import tyro
@@ -14,11 +14,13 @@ from steering_tradeoff import Counts, count, overlap_gap, plot, quality_and_over
 from tyro.conf import Positional
 
 import lasyn
-from lasyn.backbones.batches import by_length, padded
 from lasyn.data.tagging import Tagger
-from lasyn.search.options import Finished, Sampling, SearchOptions
-from lasyn.search.sampling import sample
-from lasyn.search.steering import Steering as Search
+from lasyn.models.backbone import Finished
+from lasyn.models.batches import by_length, padded
+from lasyn.models.latent.model import LatentModel
+from lasyn.options import Sampling, SearchOptions
+from lasyn.search.pieces.sampling import sample
+from lasyn.search.pieces.steering import Steering as Search
 from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
 from transmetrics.text import distinct
@@ -59,7 +61,7 @@ class Steering:
         self.out, self.raw = self.work / "steering" / self.split, self.work / "data/raw"
         self.out.mkdir(parents=True, exist_ok=True)
         self.translator = lasyn.load(self.model or self.work / "model")
-        self.steerable = self.translator._engine.editor.model
+        self.steerable = self.translator._model
         self.sources = list(read_lines(self.raw / f"{self.split}.de"))
 
     def run(self) -> None:
@@ -135,7 +137,7 @@ class Steering:
 
     def _methods(self) -> Iterable[tuple[str, object, Callable]]:
         """The searches that fairseq-generate runs under --task lasyn for the same flags."""
-        networks = [self.translator._network]
+        networks = [cast(LatentModel, self.steerable).network]
         options = partial(SearchOptions, beam=OUTPUTS, nbest=OUTPUTS)
         ours, spell = SearchOptions(variants=OUTPUTS), self.steerable.vocabulary.decode
         yield "variants", ours.diversity, Search(networks, ours, spell).search

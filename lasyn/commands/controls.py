@@ -7,7 +7,7 @@ from pathlib import Path
 from tyro.conf import Positional
 
 from lasyn.commands.loading import open_model
-from lasyn.errors import flag_name
+from lasyn.options import control_flag
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Controls:
     def run(self) -> None:
         translator = open_model(self.model, base=self.base, language_file=self.language_file)
         controls = translator.controls()
-        _print_columns([(f"{flag_name(c.name)} {c.value}", " " + c.meaning) for c in controls])
+        _print_columns([(control_flag(c.name, c.value), " " + c.meaning) for c in controls])
         if not controls:
             print("This model has no named controls; --language-file can define them by its tags.")
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tyro.conf import Positional, UseAppendAction
 
-from lasyn.data.options import TagKind, Tokenizer
+from lasyn.settings import TagKind, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ class Evaluate:
     """Report the share of lines that have this tense when --tagger tags them."""
     voice: str | None = None
     """The same for a voice."""
+    control: UseAppendAction[tuple[str, ...]] = ()
+    """The same for any control of the language file, as NAME=VALUE."""
     require: UseAppendAction[tuple[str, ...]] = ()
     """Report how often this phrase is present."""
     ban: UseAppendAction[tuple[str, ...]] = ()
@@ -66,7 +68,7 @@ class Evaluate:
     """Print one JSON object."""
 
     def run(self) -> None:
-        from lasyn.evaluation import evaluate
+        from lasyn.evaluation.report import evaluate
 
         settings = {name: value for name, value in vars(self).items() if name != "json"}
         report = evaluate(**settings)

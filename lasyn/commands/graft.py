@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from tyro.conf import Positional
 
-from lasyn.data.options import GraftOptions
 from lasyn.memory import bound_kernel_caches
+from lasyn.settings import GraftOptions
 
 
 @dataclass(frozen=True, kw_only=True)

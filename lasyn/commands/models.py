@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from lasyn.data.options import PrepareOptions
+from lasyn.settings import PrepareOptions
 
 
 @dataclass(frozen=True, kw_only=True)

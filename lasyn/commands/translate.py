@@ -15,9 +15,9 @@ from lasyn.commands.loading import ModelFlags
 from lasyn.commands.streams import Arrivals, regular_file, spool
 from lasyn.errors import InputError, flag_name
 from lasyn.files import check_file, is_page
+from lasyn.options import SearchOptions, public_options
 from lasyn.records import Row, RowReader, to_record
 from lasyn.results import Translation
-from lasyn.search.options import SearchOptions, public_options
 from lasyn.text.lines import Length, common_length, raw_lines
 
 if TYPE_CHECKING:
@@ -140,9 +140,10 @@ class Translate(ModelFlags, SearchFlags):
         self, translator: "Translator", arrivals: Arrivals
     ) -> Iterator[tuple[list[Row], list[str] | None]]:
         """The rows that have come so far, with their templates."""
-        from lasyn.constraints.templates import read_templates
+        from lasyn.search.automata.templates import read_templates
 
-        reader = RowReader(self._name, self.jsonl, self.text_field)
+        names = [each.name for each in translator.controls()]
+        reader = RowReader(self._name, self.jsonl, self.text_field, names)
         pause = None if regular_file(self.input) else PAUSE
         templates, seen = None, Length(self._name, 0, 0)
         if self.tag_templates:

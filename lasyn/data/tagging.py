@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lasyn.data.options import TagKind
 from lasyn.errors import InputError
+from lasyn.settings import TagKind
 from lasyn.text.tagset import CONTINUE, END
 
 # spaCy's memory grows with a text's length, so longer lines are tagged in parts, cut at spaces.

@@ -10,11 +10,11 @@ from tqdm import tqdm
 
 from lasyn.data.corpus import Corpus
 from lasyn.data.encoding import CHUNK_ROWS, Encoder, encode_rows
-from lasyn.data.options import PrepareOptions
-from lasyn.data.prepared import PREPARED, SUBWORDS, Prepared, file_names
 from lasyn.data.tagging import Tagger
 from lasyn.errors import InputError, flag_name
 from lasyn.files import staged
+from lasyn.settings import PrepareOptions
+from lasyn.storage.prepared import PREPARED, SUBWORDS, Prepared, file_names
 from lasyn.text.subwords import Subwords
 from lasyn.text.tagset import CONTINUE, END
 
@@ -43,10 +43,17 @@ def prepare(options: PrepareOptions) -> Prepared:
             lines = (line for row in corpora["train"] if row[0] and row[1] for line in row[:2])
             subwords = Subwords.learn(lines, options.vocab_size, options.lowercase)
         if earlier:
-            data = replace(earlier, folder=scratch)
+            data = earlier.model_copy(update={"folder": scratch})
         else:
             tags = [] if options.no_tags else [END, CONTINUE]
-            data = Prepared(scratch, languages[0], languages[1], options.lowercase, tags, {}, {})
+            data = Prepared(
+                folder=scratch,
+                source_lang=options.source_lang,
+                target_lang=options.target_lang,
+                lowercase=options.lowercase,
+                tags=tags,
+                splits={},
+            )
             data.users_subwords = in_place and SUBWORDS not in PREPARED.owned(out)
             if not in_place:
                 (scratch / SUBWORDS).write_bytes(subwords.model)

@@ -10,9 +10,9 @@ from fairseq.data.indexed_dataset import MMapIndexedDatasetBuilder, best_fitting
 
 from lasyn.data.corpus import MAX_TAGS
 from lasyn.data.encoding import Pair
-from lasyn.data.prepared import Prepared
 from lasyn.data.tagging import explain
 from lasyn.errors import InputError
+from lasyn.storage.prepared import Prepared
 from lasyn.text.subwords import SPECIALS, Subwords
 from lasyn.text.tagset import CONTINUE, END
 

@@ -11,16 +11,15 @@ from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationTask
 from omegaconf import II
 
-from lasyn.data.prepared import Prepared
 from lasyn.errors import InputError, flag_name
-from lasyn.fairseq_ext.generation.flags import SearchFlags
+from lasyn.fairseq_ext.generation.flags import CAREFUL, SearchFlags
 from lasyn.fairseq_ext.generation.generator import Generator
 from lasyn.fairseq_ext.models.transformer import LasynModel
 from lasyn.fairseq_ext.training.criterion import flag
 from lasyn.fairseq_ext.training.dataset import TaggedPairs, load_tags, with_reverse
 from lasyn.fairseq_ext.training.iterator import EmIterator
 from lasyn.fairseq_ext.training.usage import Usage
-from lasyn.search.options import CAREFUL_CONTROLS
+from lasyn.storage.prepared import Prepared
 from lasyn.text.lines import Length, common_length
 
 TAG_FLAGS = ("latent_score", "tag_templates", "tag_pattern", "forbid_tags", "variants")
@@ -132,7 +131,7 @@ class LasynTask(TranslationTask):
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Any:
         steered = not isinstance(args, Namespace)  # --eval-bleu passes a Namespace
         if not any(isinstance(model, LasynModel) for model in models):
-            for name in (*TAG_FLAGS, *CAREFUL_CONTROLS):
+            for name in (*TAG_FLAGS, *CAREFUL):
                 if getattr(self.cfg, name) != getattr(LasynConfig, name):
                     raise InputError(f"{flag_name(name)} needs a LaSyn checkpoint")
             return super().build_generator(models, args, **kwargs)

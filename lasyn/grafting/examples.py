@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lasyn.latent.tag_head import FEATURES
+from lasyn.models.grafted.tag_head import FEATURES
 
 
 class Batch(NamedTuple):

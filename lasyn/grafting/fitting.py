@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from lasyn.grafting.examples import Batch
 from lasyn.grafting.reading import Reader
-from lasyn.latent.tag_head import HeadSizes, TagHead
+from lasyn.models.grafted.tag_head import HeadSizes, TagHead
 from lasyn.text.tagset import is_finite
 
 BATCH_SENTENCES = 32

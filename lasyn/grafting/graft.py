@@ -9,20 +9,27 @@ from typing import Any
 
 from tqdm import tqdm
 
-from lasyn.backbones.linear import checked_device
-from lasyn.bases.registry import describe, load_base
-from lasyn.constraints.language import Language
-from lasyn.constraints.named import check_controls
+from lasyn.controls.named import check_controls
 from lasyn.data.corpus import Corpus
-from lasyn.data.options import GraftOptions
 from lasyn.data.tagging import explain
 from lasyn.errors import InputError
 from lasyn.files import staged
 from lasyn.grafting.examples import Examples
 from lasyn.grafting.fitting import Accuracy, fit, measure
-from lasyn.grafting.folder import GRAFTED, LANGUAGE, WEIGHTS, StoredGraft
 from lasyn.grafting.labels import Labeller
 from lasyn.grafting.reading import Reader
+from lasyn.languages.schema import Language
+from lasyn.models.bases.registry import describe, load_base
+from lasyn.models.linear import checked_device
+from lasyn.settings import GraftOptions
+from lasyn.storage.graft_folder import (
+    GRAFTED,
+    LANGUAGE,
+    WEIGHTS,
+    GraftFields,
+    StoredGraft,
+    TagUsage,
+)
 from lasyn.text.words import Boundaries
 
 FEWEST_SENTENCES = 100
@@ -61,7 +68,7 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
         pieces, dim = base.model.embeddings.shape
         # Beside the output, since a temporary folder may be in memory.
         sets = [Examples(stack.enter_context(TemporaryFile(dir=scratch)), dim) for _ in range(2)]
-        reader = Reader(base, labeller, Boundaries(base.vocabulary, pieces, language.joiners), sets)
+        reader = Reader(base, labeller, Boundaries(base.vocabulary, pieces, language.words), sets)
         with tqdm(desc="reading", total=len(corpus), unit=" sentences", mininterval=1) as bar:
             for done in reader.read(corpus, len(corpus), corpus.paths[0]):
                 bar.update(done)
@@ -70,10 +77,17 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
         result = Grafted(out, names, len(sets[0]), len(sets[1]), measure(head, names, reader))
         training = {"tagger": labeller.version, "seed": options.seed, "epochs": options.epochs}
         training |= {name: asdict(result)[name] for name in ("sentences", "held_out", "accuracy")}
-        StoredGraft(
-            *(card, options.source_lang, options.target_lang, head, labeller.lexicon()),
-            *(language.joiners, _usage(reader, names), training, own or None),
-        ).write(scratch)
+        fields = GraftFields(
+            source_lang=options.source_lang,
+            target_lang=options.target_lang,
+            training=training,
+            base=card,
+            sizes=head.sizes,
+            joiners=language.words,
+            own_language=bool(own),
+            tags=_usage(reader, names),
+        )
+        StoredGraft(fields, head, labeller.lexicon()).write(scratch, own or None)
     return result
 
 
@@ -96,17 +110,17 @@ def _check_size(corpus: Corpus, usable: int) -> None:
         )
 
 
-def _usage(reader: Reader, names: list[str]) -> dict[str, dict[str, Any]]:
+def _usage(reader: Reader, names: list[str]) -> dict[str, TagUsage]:
     words: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for word, counts in reader.word_tags.items():
         for tag, count in counts.items():
             words[tag][word] = count
     total = reader.tag_counts.total()
     return {
-        name: {
-            "meaning": explain(name),
-            "share": round(reader.tag_counts[name] / total, 6),
-            "words": " ".join(word for word, _ in words[name].most_common(COMMON_WORDS)),
-        }
+        name: TagUsage(
+            meaning=explain(name),
+            share=round(reader.tag_counts[name] / total, 6),
+            words=" ".join(word for word, _ in words[name].most_common(COMMON_WORDS)),
+        )
         for name in names
     }

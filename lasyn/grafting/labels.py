@@ -7,19 +7,15 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from lasyn.constraints.language import Language, short_code
 from lasyn.data.tagging import load_pipeline
 from lasyn.errors import InputError
+from lasyn.languages.schema import Language, short_code
 from lasyn.text.lexicon import Lexicon, normal
 
-FINITE = {
-    "Tense": "Pres",
-    "Mood": "Ind",
-    "Person": "3",
-}  # what a finite verb has if spaCy is silent
+# What a finite verb has if spaCy is silent.
+FINITE = {"Tense": "Pres", "Mood": "Ind", "Person": "3"}
 PARTS = ("Tag", "VerbForm", *FINITE, "Address")
 MOST_FORMS = 50_000  # counted at once, so that memory does not grow with the text
 
@@ -31,24 +27,6 @@ class Label(NamedTuple):
     spacy: str  # before the language file's rules
 
 
-@dataclass(frozen=True)
-class Rule:
-    """Sets parts of a word's tag if all its regular expressions match."""
-
-    words: str  # the whole word
-    set: dict[str, str]
-    tags: str = ""  # the start of spaCy's tag
-    before: str = ""  # the end of the text before the word
-    after: str = ""  # the start of the text after it
-    source: dict[str, str] = field(default_factory=dict)  # for each source language; ignores case
-
-    def __post_init__(self) -> None:
-        for each in (self.words, self.tags, self.before, self.after, *self.source.values()):
-            re.compile(each)
-        for part in self.set.keys() - set(PARTS):
-            raise InputError(f"a rule sets {part}, which is none of {', '.join(PARTS)}")
-
-
 class Labeller:
     """Tags the words of a model's pieces, and counts the verbs' forms on the way."""
 
@@ -57,10 +35,8 @@ class Labeller:
         self.nlp = load_pipeline(tagger, exclude=["parser", "ner", "senter"])
         if self.nlp.lang not in ("xx", short_code(target_lang)):
             raise InputError(f"{tagger}: tags {self.nlp.lang}, but --target-lang is {target_lang}")
-        with language.reading("tags"):
-            self.features = language.tags.get("verb_features", True)
-            rules = [Rule(**each) for each in language.tags.get("rules", [])]
-        self.rules = [(re.compile(rule.words), rule) for rule in rules]
+        self.features = language.tags.verb_features
+        self.rules = [(re.compile(rule.words), rule) for rule in language.tags.rules]
         self.verbs: Counter[tuple[str, str]] = Counter()
         self.words: Counter[str] = Counter()
 
@@ -119,7 +95,7 @@ class Labeller:
                     parts = FINITE | parts | {"VerbForm": ""}
                 elif "Tag" in rule.set:
                     parts = {}
-                parts |= rule.set
+                parts.update(rule.set.items())
         if token.pos_ in ("VERB", "AUX") and token.text == word and token.lemma_:
             self.verbs[token.lemma_.lower(), normal(word)] += 1
         return Label(_join(parts), original)

@@ -9,17 +9,17 @@ from itertools import islice
 import torch
 from torch import Tensor
 
-from lasyn.backbones.batches import by_length, padded
-from lasyn.backbones.network import teacher_forced
-from lasyn.bases.registry import Base
 from lasyn.errors import over_limit
 from lasyn.grafting.examples import Examples
 from lasyn.grafting.labels import Label, Labeller
-from lasyn.latent.tag_head import HeadSizes, spelling_features
 from lasyn.memory import release_memory
-from lasyn.search.beam import run_beam
-from lasyn.search.options import SearchOptions
-from lasyn.search.softmax import SoftmaxProposer
+from lasyn.models.bases.registry import Base
+from lasyn.models.batches import by_length, padded
+from lasyn.models.grafted.tag_head import HeadSizes, spelling_features
+from lasyn.models.latent.network import teacher_forced
+from lasyn.options import SearchOptions
+from lasyn.search.pieces.beam import run_beam
+from lasyn.search.pieces.softmax import SoftmaxProposer
 from lasyn.text.words import Boundaries
 
 logger = logging.getLogger("lasyn")
@@ -103,7 +103,7 @@ class Reader:
                 continue
             ids, sentence = targets[at], list(zip(words[at], labels, strict=True))
             tags = [self._tag_id(each.tag) if each else -1 for each in labels]
-            buckets = HeadSizes._field_defaults["buckets"]
+            buckets = HeadSizes.buckets
             features = [spelling_features(word, buckets) for word in words[at]]
             starts = [span.start for span in spans[at]]
             examples = self.held_out if held_out[at] else self.train

@@ -1,1 +1,1 @@
-"""Beam search and sampling over words and tags."""
+"""Finding translations: over pieces and tags, or over whole words under guides."""

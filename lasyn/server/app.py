@@ -19,12 +19,12 @@ from starlette.requests import ClientDisconnect
 
 from lasyn.errors import InputError
 from lasyn.results import Translation
-from lasyn.server.batching import Batcher, Job
+from lasyn.server.batching import Batcher, Ticket
 from lasyn.server.bodies import read_fields
-from lasyn.server.catalogue import Served, languages
+from lasyn.server.catalogue import Served, controls, languages
 from lasyn.server.exchange import Exchange
 from lasyn.server.limits import Limits, Refusal
-from lasyn.server.schema import Error, TranslateRequest, TranslateResponse, validate
+from lasyn.server.schema import Error, Requests, TranslateResponse
 
 STATIC = Path(__file__).with_name("static")
 POLICY = {"Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"}
@@ -37,7 +37,7 @@ REFUSALS = {
 
 
 def create_app(models: Sequence[Served], limits: Limits, origins: Sequence[str] = ()) -> FastAPI:
-    batcher = Batcher(limits.max_queue)
+    batcher, requests = Batcher(limits.max_queue), Requests(controls(models))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -62,11 +62,12 @@ def create_app(models: Sequence[Served], limits: Limits, origins: Sequence[str] 
         "/translate",
         response_model_exclude_none=True,
         responses={code: {"model": Error, "description": text} for code, text in REFUSALS.items()},
-        openapi_extra={"requestBody": _request_body()},
+        openapi_extra={"requestBody": _request_body(requests)},
     )
     async def translate(request: Request, response: Response) -> TranslateResponse:
         """Takes the options of `lasyn translate`, and LibreTranslate's request."""
-        exchange = Exchange(validate(await read_fields(request, limits.max_bytes)), models, limits)
+        asked = requests.validate(await read_fields(request, limits.max_bytes))
+        exchange = Exchange(asked, models, limits)
         answer = exchange.response(await _results(batcher, exchange.job, request))
         response.status_code = 422 if answer.error else 200
         return answer
@@ -89,7 +90,7 @@ def create_app(models: Sequence[Served], limits: Limits, origins: Sequence[str] 
     return app
 
 
-async def _results(batcher: Batcher, job: Job, request: Request) -> list[Translation]:
+async def _results(batcher: Batcher, job: Ticket, request: Request) -> list[Translation]:
     batcher.submit(job)
     answer = asyncio.wrap_future(job.answer)
     left = asyncio.ensure_future(request.receive())  # after the body, only a disconnection comes
@@ -122,9 +123,9 @@ async def _error_response(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": message}, status, headers)
 
 
-def _request_body() -> dict[str, Any]:
+def _request_body(bodies: Requests) -> dict[str, Any]:
     """For OpenAPI. FastAPI cannot derive a body that is either JSON or a form."""
-    schema = TranslateRequest.model_json_schema()
+    schema = bodies.whole.model_json_schema()
     requests = schema["properties"]["requests"]["anyOf"][0]
     requests["items"] = schema.pop("$defs")["LineOptions"]
     content = {"schema": schema, "example": {"q": "Can you help me?"}}

@@ -22,7 +22,7 @@ LINGER = 0.01
 
 
 @dataclass(eq=False)
-class Job:
+class Ticket:
     """The lines of one request."""
 
     translator: Translator
@@ -32,7 +32,7 @@ class Job:
     options: dict[str, Any] = field(default_factory=dict)  # the others; a glossary is a mapping
     answer: Future[list[Translation]] = field(default_factory=Future)
 
-    def joins(self, other: "Job") -> bool:
+    def joins(self, other: "Ticket") -> bool:
         return (
             self.translator is other.translator
             and self.options == other.options
@@ -45,7 +45,7 @@ class Batcher:
 
     def __init__(self, capacity: int) -> None:
         self._capacity, self._closed = capacity, False
-        self._waiting: list[Job] = []
+        self._waiting: list[Ticket] = []
         self._change = Condition()
         self._worker = Thread(target=self._work, daemon=True)
         self._worker.start()
@@ -53,14 +53,14 @@ class Batcher:
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def submit(self, job: Job) -> None:
+    def submit(self, job: Ticket) -> None:
         with self._change:
             if len(self._waiting) >= self._capacity:
                 raise Refusal(503, f"{self._capacity} requests are waiting; try again shortly")
             self._waiting.append(job)
             self._change.notify()
 
-    def withdraw(self, job: Job) -> None:
+    def withdraw(self, job: Ticket) -> None:
         """Drop a job whose client has left, unless it has begun."""
         with self._change:
             if job in self._waiting:
@@ -79,10 +79,10 @@ class Batcher:
             if len(batch) > 1 or self._waiting:
                 time.sleep(LINGER)
 
-    def _take(self) -> list[Job]:
+    def _take(self) -> list[Ticket]:
         with self._change:
             self._change.wait_for(lambda: self._waiting or self._closed)
-            batch: list[Job] = []
+            batch: list[Ticket] = []
             room = BATCH_CHARACTERS
             for job in self._waiting:
                 size = sum(map(len, job.lines))
@@ -95,7 +95,7 @@ class Batcher:
             return batch
 
 
-def _answer(batch: list[Job]) -> None:
+def _answer(batch: list[Ticket]) -> None:
     try:
         results = iter(_translate(batch))
     except Exception as error:
@@ -109,7 +109,7 @@ def _answer(batch: list[Job]) -> None:
             job.answer.set_result([next(results) for _ in job.lines])
 
 
-def _translate(batch: list[Job]) -> list[Translation]:
+def _translate(batch: list[Ticket]) -> list[Translation]:
     first = batch[0]
     lines = [line for job in batch for line in job.lines]
     settings = dict(first.options)

@@ -5,19 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from babel import Locale
+
+from lasyn.languages.schema import short_code
+from lasyn.options import control_flag
 from lasyn.page import colour
 from lasyn.server.limits import Refusal
 from lasyn.translator import Translator
-
-# For LibreTranslate's list of languages. Any other goes by its code.
-NAMES = dict(
-    pair.split(":")
-    for pair in """ar:Arabic bg:Bulgarian ca:Catalan cs:Czech da:Danish de:German el:Greek
-    en:English es:Spanish et:Estonian fa:Persian fi:Finnish fr:French he:Hebrew hi:Hindi
-    hu:Hungarian id:Indonesian it:Italian ja:Japanese ko:Korean lt:Lithuanian lv:Latvian
-    nb:Norwegian nl:Dutch pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sl:Slovenian
-    sv:Swedish th:Thai tr:Turkish uk:Ukrainian vi:Vietnamese zh:Chinese""".split()  # noqa: SIM905
-)
 
 
 class Served:
@@ -31,7 +25,10 @@ class Served:
             "source": self.source,
             "target": self.target,
             "command": command,
-            "controls": [asdict(each) for each in translator.controls()],
+            "controls": [
+                asdict(each) | {"flag": control_flag(each.name, each.value)}
+                for each in translator.controls()
+            ],
             "tags": [
                 {"name": tag.name, "meaning": tag.meaning, "colour": colour(tag.name)}
                 for tag in translator.tags()
@@ -59,6 +56,14 @@ def choose(
     return fitting[0]
 
 
+def controls(models: Sequence[Served]) -> dict[str, list[str]]:
+    """The values of each control that any of the models has."""
+    found: dict[str, list[str]] = {}
+    for each in (control for model in models for control in model.translator.controls()):
+        found[each.name] = list(dict.fromkeys([*found.get(each.name, ()), each.value]))
+    return found
+
+
 def languages(models: Sequence[Served]) -> list[dict[str, Any]]:
     targets: dict[str, set[str]] = {}
     for each in models:
@@ -66,7 +71,7 @@ def languages(models: Sequence[Served]) -> list[dict[str, Any]]:
             targets.setdefault(each.source, set()).add(each.target)
             targets.setdefault(each.target, set())
     return [
-        {"code": code, "name": NAMES.get(_language(code), code), "targets": sorted(targets[code])}
+        {"code": code, "name": _name(code), "targets": sorted(targets[code])}
         for code in sorted(targets)
     ]
 
@@ -79,5 +84,5 @@ def _fits(asked: str | None, known: str | None) -> bool:
     return all(one == other for one, other in zip(*parts, strict=False))
 
 
-def _language(code: str) -> str:
-    return re.split("[-_]", code)[0].lower()
+def _name(code: str) -> str:
+    return Locale("en").languages.get(short_code(code), code)

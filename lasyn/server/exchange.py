@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from lasyn.constraints.templates import SEPARATOR
+from lasyn.options import SearchOptions
 from lasyn.page import changed
 from lasyn.records import to_record
 from lasyn.results import Translation
-from lasyn.search.options import SearchOptions
-from lasyn.server.batching import Job
+from lasyn.search.automata.templates import SEPARATOR
+from lasyn.server.batching import Ticket
 from lasyn.server.catalogue import Served, choose
 from lasyn.server.limits import Limits, Refusal
-from lasyn.server.schema import OPTIONS, Language, Line, TranslateResponse, given
+from lasyn.server.schema import OPTIONS, DetectedLanguage, LineBody, TranslateResponse, given
 from lasyn.server.texts import Markup, PlainText
 
 
@@ -41,9 +41,10 @@ class Exchange:
         SearchOptions.from_keywords(options | {"glossary": None})
 
         # Controls travel with their lines, so that requests with different ones share a batch.
+        named = options.pop("control")
         controls = {name: options.pop(name) for name in list(options) if OPTIONS[name].per_line}
-        requests = [controls | each for each in own]
-        self.job = Job(self._model.translator, lines, requests, templates, options)
+        requests = [controls | x | {"control": named | x.get("control", {})} for x in own]
+        self.job = Ticket(self._model.translator, lines, requests, templates, options)
 
     def response(self, results: list[Translation]) -> TranslateResponse:
         asked, remaining = self._asked, iter(results)
@@ -63,7 +64,7 @@ class Exchange:
         if asked.alternatives:
             response.alternatives = like_q([each[1 : asked.alternatives + 1] for each in versions])
         if asked.source == "auto" and self._model.source:
-            language = Language(language=self._model.source)
+            language = DetectedLanguage(language=self._model.source)
             response.detectedLanguage = like_q([language] * len(versions))
         return response
 
@@ -80,13 +81,13 @@ def _versions(text: Markup | PlainText, results: list[Translation]) -> list[str]
     return list(dict.fromkeys(versions))
 
 
-def _line(result: Translation) -> Line:
+def _line(result: Translation) -> LineBody:
     record = to_record(result)
     for each in record["hypotheses"]:
         each["changed"] = changed(each["words"], (result.free or result.hypotheses[0]).words)
     if free := record.get("free"):
         free["changed"] = changed(free["words"], result.hypotheses[0].words)
-    return Line.model_validate(record | {"warnings": result.warnings or None})
+    return LineBody.model_validate(record | {"warnings": result.warnings or None})
 
 
 def _first_error(results: list[Translation], strict: bool) -> str | None:

@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lasyn.backbones.config import ModelConfig
 from lasyn.errors import InputError
-from lasyn.files import check_file, check_folder, check_version, staged_file
-from lasyn.storage.checkpoints import VERSION, load_checkpoint, model_options, reading
-from lasyn.storage.model_folder import EXPORTED, FILES, StoredModel
+from lasyn.files import check_file, check_folder, staged_file
+from lasyn.models.checkpoints import VERSION, load_checkpoint, model_options, reading
+from lasyn.schemas import check_version, validated
+from lasyn.storage.model_folder import EXPORTED, FILES, ExportFields, StoredModel
 from lasyn.text.subwords import Subwords
 
 MARK = "lasyn_export"  # a key that only exported checkpoints have
@@ -54,13 +54,12 @@ def export(
             f"{checkpoints[-1]}: not a LaSyn model trained with --task lasyn; "
             "to average it, give an --out that ends in .pt"
         )
+    fields = {name: task.get(name) for name in ("source_lang", "target_lang", "lowercase")}
+    fields |= {"model": json.loads(described)["config"], "usage": task.get("usage", {})}
     StoredModel(
-        ModelConfig(**json.loads(described)["config"]),
+        validated(ExportFields, fields, checkpoints[-1]),
         {n: w for n, w in state["model"].items() if not n.endswith(("version", "_float_tensor"))},
         Subwords(task["sentencepiece"].numpy().tobytes(), task["lowercase"], checkpoints[-1]),
-        task.get("usage", {}),
-        task.get("source_lang"),
-        task.get("target_lang"),
     ).save(out, overwrite)
 
 

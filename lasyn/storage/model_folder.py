@@ -1,16 +1,16 @@
 """The exported model's folder: weights, settings and sentencepiece model."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from lasyn.backbones.config import ModelConfig
 from lasyn.errors import InputError
-from lasyn.files import Manifest, read_manifest, staged, write_manifest
+from lasyn.files import Manifest, staged
+from lasyn.models.latent.config import ModelConfig
+from lasyn.schemas import Schema, read_manifest, write_manifest
 from lasyn.text.subwords import Subwords, fingerprint
 
 VERSION = 1
@@ -35,35 +35,41 @@ def find_model(name: Path | str, manifests: list[str]) -> Path:
     return SHIPPED / name
 
 
+class PieceUsage(Schema):
+    share: float  # of target positions
+    pieces: list[str]  # the commonest
+
+
+class ExportFields(Schema):
+    """config.json"""
+
+    # Release 0.1 did not store the languages.
+    source_lang: str | None = None
+    target_lang: str | None = None
+    model: ModelConfig
+    lowercase: bool
+    shared: dict[str, str] = {}  # a tied embedding is stored once, under its twin's name
+    usage: dict[str, PieceUsage]  # for each tag
+
+
 @dataclass
 class StoredModel:
     """The contents of an exported model's folder."""
 
-    config: ModelConfig
+    fields: ExportFields
     weights: dict[str, Tensor]
     subwords: Subwords
-    usage: dict[str, dict[str, Any]]  # for each tag: its share of positions, its commonest pieces
-    # Release 0.1 did not store the languages.
-    source_lang: str | None = None
-    target_lang: str | None = None
 
     def save(self, folder: Path, overwrite: bool = False) -> None:
         unique: dict[str, Tensor] = {}
-        shared = {}  # a tied embedding is stored once
+        shared = {}
         for name, weight in self.weights.items():
             embeddings = (n for n in unique if "embed_tokens" in n and unique[n].equal(weight))
             if twin := next(embeddings, None):
                 shared[name] = twin
             else:
                 unique[name] = weight.contiguous().clone()
-        fields = {
-            "source_lang": self.source_lang,
-            "target_lang": self.target_lang,
-            "model": asdict(self.config),
-            "lowercase": self.subwords.lowercase,
-            "shared": shared,
-            "usage": self.usage,
-        }
+        fields = self.fields.model_copy(update={"shared": shared})
         with staged(folder, EXPORTED, FILES, overwrite) as scratch:
             (scratch / WEIGHTS).write_bytes(save(unique))
             (scratch / SUBWORDS).write_bytes(self.subwords.model)
@@ -72,17 +78,15 @@ class StoredModel:
     @classmethod
     def open(cls, name: Path | str) -> "StoredModel":
         folder = find_model(name, [MANIFEST])
-        fields = read_manifest(folder / MANIFEST, VERSION)
+        fields = read_manifest(folder / MANIFEST, VERSION, ExportFields)
         try:
             weights = load_file(folder / WEIGHTS)
-            weights |= {alias: weights[twin] for alias, twin in fields["shared"].items()}
+            weights |= {alias: weights[twin] for alias, twin in fields.shared.items()}
             model = (folder / SUBWORDS).read_bytes()
-            subwords = Subwords(model, fields["lowercase"], folder / SUBWORDS)
-            pair = fields.get("source_lang"), fields.get("target_lang")
-            stored = cls(ModelConfig(**fields["model"]), weights, subwords, fields["usage"], *pair)
+            subwords = Subwords(model, fields.lowercase, folder / SUBWORDS)
             marks = weights["decoder.latent.fingerprints"].tolist()
-        except (SafetensorError, OSError, KeyError, TypeError) as error:
+        except (SafetensorError, OSError, KeyError) as error:
             raise InputError(f"{folder}: the model is damaged or incomplete ({error})") from error
-        if marks != [fingerprint(subwords.pieces), fingerprint(stored.config.tags)]:
+        if marks != [fingerprint(subwords.pieces), fingerprint(fields.model.tags)]:
             raise InputError(f"{folder}: its weights belong to another vocabulary or tag set")
-        return stored
+        return cls(fields, weights, subwords)

@@ -5,7 +5,7 @@ tokeniser's: letters and digits hold together, and any other character is a word
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -64,14 +64,19 @@ class Boundaries:
 
     def spans(self, pieces: Sequence[int]) -> list[slice]:
         """The pieces of each word. `pieces` has no end marker."""
-        starts = [at for at in range(len(pieces)) if not at or self.opens(*pieces[at - 1 : at + 1])]
-        return [slice(*pair) for pair in zip(starts, [*starts[1:], len(pieces)], strict=False)]
+        return word_spans(len(pieces), lambda at: self.opens(pieces[at - 1], pieces[at]))
 
     def spell(self, pieces: Sequence[int]) -> str:
         return "".join(self.piece(piece)[0] for piece in pieces)
 
     def words(self, pieces: Sequence[int]) -> list[str]:
         return [self.spell(pieces[span]) for span in self.spans(pieces)]
+
+
+def word_spans(length: int, opens: Callable[[int], bool]) -> list[slice]:
+    """The places of each word's pieces, given which places open a word."""
+    starts = [at for at in range(length) if not at or opens(at)]
+    return list(map(slice, starts, [*starts[1:], length]))
 
 
 def _holds(character: str, joiners: str) -> bool:

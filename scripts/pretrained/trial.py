@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import lasyn
-from lasyn.constraints.language import LANGUAGES
+from lasyn.languages.shipped import FOLDER as LANGUAGES
 from lasyn.storage.model_folder import find_model
 from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table

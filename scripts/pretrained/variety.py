@@ -10,7 +10,8 @@ import torch
 from peers import Transformers
 from trial import Row, Trial, shipped
 
-from lasyn.search.options import SearchOptions
+from lasyn.options import SearchOptions
+from lasyn.search.drafters import drafter_for
 
 sys.path.append(str(Path(__file__).parents[1]))
 from steering_tradeoff import count, overlap_gap, quality_and_overlap  # noqa: E402
@@ -30,11 +31,11 @@ def sampled(lines: list[str], temperature: float) -> list[list[str]]:
 @torch.inference_mode()
 def grouped(lines: list[str], strength: float) -> list[list[str]]:
     """Our own diverse beam search, since transformers now has its only as remote code."""
-    engine = shipped("de")._engine
-    options = SearchOptions.from_keywords({"nbest": OUTPUTS}, engine.defaults)
+    model = shipped("de")._model
+    options = SearchOptions.from_keywords({"nbest": OUTPUTS}, model.defaults)
     options = replace(options, diverse_beam_groups=OUTPUTS, diverse_beam_strength=strength)
-    vocabulary = engine.editor.model.vocabulary
-    found = engine.search(lines, list(map(vocabulary.encode_source, lines)), options, None, None)
+    vocabulary = model.vocabulary
+    found = drafter_for(model).search(list(map(vocabulary.encode_source, lines)), options)
     return [[vocabulary.decode(each.pieces) for each in own] for own in found]
 
 

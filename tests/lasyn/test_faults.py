@@ -12,7 +12,7 @@ import torch
 import lasyn
 from commands import decode_args, refusal, run, start, train_args
 from lasyn.files import JOURNAL, LOCK
-from lasyn.storage.checkpoints import allow_fairseq_types
+from lasyn.models.checkpoints import allow_fairseq_types
 
 # Past this size a write fails, as it does on a full disk.
 FULL_DISK = """

@@ -17,7 +17,7 @@ from lasyn.fairseq_ext import task
 from lasyn.fairseq_ext.generation.flags import SearchFlags
 from lasyn.fairseq_ext.models.transformer import LasynModel
 from lasyn.fairseq_ext.training import criterion, optimizers
-from lasyn.search.options import public_options
+from lasyn.options import public_options
 
 HERE = Path(__file__).parent
 PLUGIN = (SearchFlags, task.LasynConfig, criterion.EmConfig, optimizers.MuonConfig)

@@ -32,5 +32,5 @@ def test_a_counted_pattern_grows_no_endless_word(shipped):
 
 
 def test_the_heads_weights_give_no_subnormal_products(shipped):
-    exp_b = shipped._network.head.exp_b
+    exp_b = shipped._model.network.head.exp_b
     assert exp_b[exp_b > 0].min() * 1e-11 >= torch.finfo(exp_b.dtype).tiny

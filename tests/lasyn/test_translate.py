@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 
 import lasyn
 from commands import refusal, run
-from lasyn.storage.checkpoints import allow_fairseq_types
+from lasyn.models.checkpoints import allow_fairseq_types
 
 SENTENCE = "kato nigra birdon sekvas ."
 PASSIVE = "a bird is followed by a black cat ."

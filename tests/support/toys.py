@@ -5,9 +5,9 @@ from itertools import product
 
 import torch
 
-from lasyn.backbones.config import ModelConfig
-from lasyn.backbones.transformer import lasyn_network
-from lasyn.latent import reference
+from lasyn.models.latent import reference
+from lasyn.models.latent.config import ModelConfig
+from lasyn.models.latent.transformer import lasyn_network
 from lasyn.text.subwords import EOS, UNK
 from lasyn.text.tagset import TagSet
 

@@ -1,19 +1,22 @@
-"""Named controls and terms in fairseq's commands, by the editor that `lasyn translate` uses."""
+"""Named controls and terms in fairseq's commands, by the step that `lasyn translate` uses."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
 from torch import Tensor
 
-from lasyn.backbones.batches import padded
-from lasyn.backbones.network import Network
-from lasyn.engines.latent import latent_editor
-from lasyn.guided.editor import Outcome
-from lasyn.guided.request import Sentence
-from lasyn.search.options import Finished, SearchOptions, public_options
-from lasyn.search.rescoring import rescore
-from lasyn.search.steering import Steering
+from lasyn.models.backbone import Finished
+from lasyn.models.batches import padded
+from lasyn.models.interface import Profile
+from lasyn.models.latent.model import LatentModel
+from lasyn.models.latent.network import Network
+from lasyn.models.latent.rescoring import rescore
+from lasyn.options import SearchOptions
+from lasyn.pipeline.run import Pipeline
+from lasyn.pipeline.segment import Segment
+from lasyn.search.pieces.steering import Steering
 from lasyn.text.vocabulary import Vocabulary
 
 logger = logging.getLogger("lasyn")
@@ -29,44 +32,29 @@ class Editing:
         languages: Sequence[str],
         options: SearchOptions,
     ) -> None:
-        self.network, self.options = network, options
-        self.editor = latent_editor(network, vocabulary, languages)
-        self.editor.request(options)  # refuses what the model cannot do, before any input is read
-        unset = {each.name: each.default for each in public_options() if each.per_line}
+        self.model = LatentModel(network, vocabulary, Profile(languages[0], languages[1]))
+        self.pipeline, self.options = Pipeline(self.model), options
+        # What the model cannot do is refused before any input is read.
+        self.pipeline.editor.request(options)
+        unset: Any = {x.name: x.default for x in fields(options) if x.metadata["per_line"]}
         self.free = Steering([network], replace(options, glossary=None, **unset), vocabulary.decode)
 
     def search(self, source: Tensor, lines: Sequence[int]) -> list[list[Finished]]:
         """As `Steering.search`. Where the best output cannot be changed, all stay free."""
-        model, results = self.editor.model, self.free.search(source)
-        pad = model.specials.pad
-        ids = [[piece for piece in row if piece != pad] for row in source.tolist()]
-        outputs = [(row, each) for row, own in enumerate(results) for each in own if ids[row][1:]]
-        if not outputs:
-            return results
-        rows = [row for row, _ in outputs]
-        readings = model.read(source, [each.pieces for _, each in outputs], rows, None)
-        requests = [
-            ([Sentence(model.vocabulary.decode(ids[row]), ids[row], reading)], self.options)
-            for row, reading in zip(rows, readings, strict=True)
-        ]
-        outcomes = iter(self.editor.edit(requests))
-        for row in dict.fromkeys(rows):
-            own = [next(outcomes) for _ in results[row]]
-            if own[0].warning:
-                logger.warning("sentence %d: %s", lines[row], own[0].warning)
-            else:
-                results[row] = self._edited(ids[row], results[row], own)
+        model, results = self.model, self.free.search(source)
+        ids = [[piece for piece in row if piece != model.specials.pad] for row in source.tolist()]
+        rows = [row for row, own in enumerate(results) if own and ids[row][1:]]
+        segments = [self._segment(ids[row], results[row]) for row in rows]
+        for row, each in zip(rows, self.pipeline.revise(segments, None), strict=True):
+            for warning in each.warnings:
+                logger.warning("sentence %d: %s", lines[row], warning)
+            if each.status != "failed":  # fairseq prints each piece's own score and tag
+                targets = [output[0].reading.pieces for output in each.outputs]
+                sides = padded([ids[row]] * len(targets), model), padded(targets, model)
+                results[row] = rescore([model.network], *sides, self.options)[0]
         return results
 
-    def _edited(
-        self, source: list[int], free: list[Finished], outcomes: list[Outcome]
-    ) -> list[Finished]:
-        """The distinct outputs that meet the request, with each piece's own score and tag."""
-        targets = dict.fromkeys(
-            tuple((outcome.changed[0] or old).pieces)
-            for old, outcome in zip(free, outcomes, strict=True)
-            if outcome.changed
-        )
-        sides = [source] * len(targets), list(targets)
-        sources, pieces = (padded(side, self.editor.model) for side in sides)
-        return rescore([self.network], sources, pieces, self.options)[0]
+    def _segment(self, source: list[int], free: list[Finished]) -> Segment:
+        text = self.model.vocabulary.decode(source)
+        outputs = tuple((self.pipeline.write(self.model.reading(each)),) for each in free)
+        return Segment(text, self.options, self.free.options, None, (text,), (source,), outputs)

@@ -7,10 +7,11 @@ from fairseq.dataclass import ChoiceEnum
 from fairseq.dataclass.configs import GenerationConfig
 from fairseq.tasks.translation import TranslationConfig
 
-from lasyn.constraints.templates import SEPARATOR
 from lasyn.errors import InputError, flag_name
 from lasyn.fairseq_ext.training.criterion import flag
-from lasyn.search.options import SearchOptions
+from lasyn.languages.shipped import shipped_controls
+from lasyn.options import CAREFUL_OPTIONS, SearchOptions, control_options, take_controls
+from lasyn.search.automata.templates import SEPARATOR
 
 SAMPLING_FLAGS = ("temperature", "sampling_topk", "sampling_topp")
 STOCK = {each.name for each in fields(GenerationConfig)}
@@ -18,6 +19,9 @@ STOCK = {each.name for each in fields(GenerationConfig)}
 # fairseq's commands never split a line into sentences.
 SHARED = [each.name for each in fields(SearchOptions) if each.name in STOCK]
 ADDED = [each for each in fields(SearchOptions) if each.name not in {*STOCK, "no_split"}]
+NAMED = list(control_options(shipped_controls()))
+# The flags of controls that may fail.
+CAREFUL = [*(each.name for each in NAMED), *CAREFUL_OPTIONS]
 # fairseq's generation settings that our search honours. Any other must be at its default.
 SUPPORTED = {
     *SHARED,
@@ -47,7 +51,8 @@ def _flag(option: Field) -> Any:
 
 SearchFlags: Any = make_dataclass(
     "SearchFlags",
-    [(each.name, _flag_type(each.name, each.type), _flag(each)) for each in ADDED],
+    [(each.name, _flag_type(each.name, each.type), _flag(each)) for each in ADDED]
+    + [(each.name, Optional[str], flag(None, each.help)) for each in NAMED],  # noqa: UP045
     bases=(TranslationConfig,),
     namespace={"__module__": __name__},
 )
@@ -63,7 +68,9 @@ def search_options(flags: dict[str, Any], cfg: Any) -> SearchOptions:
             values[each.name] = tuple(value.split(SEPARATOR))
         elif value is not None:
             values[each.name] = str(value) if get_origin(each.type) is Literal else value
-    return SearchOptions(**values)
+    values |= {each.name: getattr(cfg, each.name) for each in NAMED}
+    named = take_controls(values)
+    return SearchOptions(**values, control=tuple(f"{k}={v}" for k, v in named.items() if v))
 
 
 def checked_flags(args: Any) -> dict[str, Any]:

@@ -10,18 +10,24 @@ from fairseq.token_generation_constraints import unpack_constraints
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from lasyn.backbones.transformer import lasyn_network
-from lasyn.constraints.templates import parse_templates, read_templates
 from lasyn.errors import InputError, flag_name, over_limit
 from lasyn.fairseq_ext.generation.editing import Editing
-from lasyn.fairseq_ext.generation.flags import SAMPLING_FLAGS, checked_flags, search_options
+from lasyn.fairseq_ext.generation.flags import (
+    CAREFUL,
+    SAMPLING_FLAGS,
+    checked_flags,
+    search_options,
+)
 from lasyn.fairseq_ext.models.plain import named_weights
 from lasyn.fairseq_ext.models.transformer import LasynModel
 from lasyn.fairseq_ext.training.gold import gold_tags
-from lasyn.search.options import CAREFUL_CONTROLS, Finished, Sampling
-from lasyn.search.rescoring import rescore
-from lasyn.search.sampling import sample as draw
-from lasyn.search.steering import Steering
+from lasyn.models.backbone import Finished
+from lasyn.models.latent.rescoring import rescore
+from lasyn.models.latent.transformer import lasyn_network
+from lasyn.options import Sampling
+from lasyn.search.automata.templates import parse_templates, read_templates
+from lasyn.search.pieces.sampling import sample as draw
+from lasyn.search.pieces.steering import Steering
 from lasyn.text.subwords import EOS, PAD
 
 logger = logging.getLogger("lasyn")
@@ -63,7 +69,7 @@ class Generator:
     def _check_combination(self, prefixed: bool) -> None:
         cfg, careful = self.cfg, self.options.careful
         controls = {
-            **{flag_name(name): getattr(cfg, name) for name in CAREFUL_CONTROLS},
+            **{flag_name(name): getattr(cfg, name) for name in CAREFUL},
             "--keep-meaning": careful,
             "--tag-pattern": cfg.tag_pattern is not None,
             "--forbid-tags": cfg.forbid_tags,

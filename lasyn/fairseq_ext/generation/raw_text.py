@@ -6,7 +6,7 @@ from typing import Any
 
 from fairseq import utils
 
-from lasyn.data.prepared import MANIFEST, Prepared
+from lasyn.storage.prepared import MANIFEST, Prepared
 from lasyn.text.subwords import SPACE, Subwords, join_pieces, spell_bytes
 
 

@@ -9,7 +9,7 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from lasyn.errors import InputError
-from lasyn.latent.head import ANCHOR
+from lasyn.models.latent.head import ANCHOR
 
 OUTPUT = "decoder.output_projection.weight"
 

@@ -7,9 +7,9 @@ from fairseq.models import register_model
 from fairseq.models.transformer import TransformerModel, base_architecture
 from torch import Tensor, nn
 
-from lasyn.backbones.body import ACTIVATIONS, Body, Dropout
-from lasyn.backbones.config import ModelConfig
 from lasyn.errors import InputError
+from lasyn.models.latent.body import ACTIVATIONS, Body, Dropout
+from lasyn.models.latent.config import ModelConfig
 
 # Transformer options that `Body` does not implement.
 UNSUPPORTED = (

@@ -12,16 +12,16 @@ from fairseq.models import register_model
 from fairseq.models.transformer import TransformerDecoderBase, base_architecture
 from torch import Tensor, nn
 
-from lasyn.backbones.config import ModelConfig
 from lasyn.data.corpus import MAX_TAGS
-from lasyn.data.prepared import Prepared
 from lasyn.errors import InputError
 from lasyn.fairseq_ext.models.finetuning import head_weights, renumber
 from lasyn.fairseq_ext.models.plain import PlainModel, body_config, named_weights
-from lasyn.files import check_version
-from lasyn.latent.counts import lexical_table, word_starts
-from lasyn.latent.head import ANCHOR, Head
-from lasyn.storage.checkpoints import VERSION
+from lasyn.models.checkpoints import VERSION
+from lasyn.models.latent.config import ModelConfig
+from lasyn.models.latent.counts import lexical_table, word_starts
+from lasyn.models.latent.head import ANCHOR, Head
+from lasyn.schemas import check_version
+from lasyn.storage.prepared import Prepared
 from lasyn.text.subwords import fingerprint
 from lasyn.text.tagset import TagSet
 

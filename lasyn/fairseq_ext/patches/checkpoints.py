@@ -13,7 +13,7 @@ from fairseq.trainer import Trainer
 from lasyn.errors import InputError
 from lasyn.fairseq_ext.patches.install import patches
 from lasyn.fairseq_ext.training.resume import check_settings
-from lasyn.storage.checkpoints import allow_fairseq_types, reading
+from lasyn.models.checkpoints import allow_fairseq_types, reading
 
 allow_fairseq_types()
 

@@ -14,14 +14,14 @@ from fairseq.models.transformer import TransformerModelBase
 from omegaconf import II
 from torch import Tensor
 
-from lasyn.backbones.config import ModelConfig
 from lasyn.errors import InputError
 from lasyn.fairseq_ext.models.plain import PlainModel, named_weights
 from lasyn.fairseq_ext.models.transformer import LasynModel
 from lasyn.fairseq_ext.training.gold import gold_tags
 from lasyn.fairseq_ext.training.iterator import Frozen
-from lasyn.latent.head import Head
-from lasyn.latent.loss import NO_TAG, Loss, Objective, em_loss
+from lasyn.models.latent.config import ModelConfig
+from lasyn.models.latent.head import Head
+from lasyn.models.latent.loss import NO_TAG, Loss, Objective, em_loss
 
 DEFAULT_TAG_WEIGHT = 0.5
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from fairseq.data import BaseWrapperDataset, ConcatDataset, LanguagePairDataset, data_utils
 
-from lasyn.latent.loss import NO_TAG
+from lasyn.models.latent.loss import NO_TAG
 
 
 class TaggedPairs(BaseWrapperDataset):

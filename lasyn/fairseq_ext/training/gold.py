@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from lasyn.backbones.config import ModelConfig
 from lasyn.errors import InputError
-from lasyn.latent.loss import NO_TAG
+from lasyn.models.latent.config import ModelConfig
+from lasyn.models.latent.loss import NO_TAG
 from lasyn.text.tagset import CONTINUE
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from lasyn.errors import InputError
-from lasyn.files import check_version
-from lasyn.storage.checkpoints import VERSION, load_checkpoint, model_options
+from lasyn.models.checkpoints import VERSION, load_checkpoint, model_options
+from lasyn.schemas import check_version
 
 _EACH_SIDE = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads", "normalize_before")
 # The weights mean something else if one of these differs, even where their shapes fit.

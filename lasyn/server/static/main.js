@@ -140,7 +140,7 @@ async function translate({ focus = false } = {}) {
   );
   $("lines").replaceChildren(...views.filter((_, n) => results[n].source));
   translation = answer?.translatedText.trim() ?? "";
-  $("command").textContent = command(model.command, results.map((r) => r.source), options, requests);
+  $("command").textContent = command(model, results.map((r) => r.source), options, requests);
   $("command").hidden = $("hint").hidden = !translation;
   $("copy-text").disabled = $("copy-command").disabled = !translation;
   const notices = [...$("lines").querySelectorAll(".notice")].map((each) => each.textContent);

@@ -14,7 +14,7 @@ export function element(name, properties = {}, ...children) {
 
 // A row of radio buttons. `choices` have a value, a text and perhaps a meaning.
 export function choiceRow(name, choices, chosen) {
-  const title = element("span", { id: `title-${name}` }, name[0].toUpperCase() + name.slice(1));
+  const title = element("span", { id: `title-${name}` }, name[0].toUpperCase() + name.slice(1).replaceAll("_", " "));
   const labels = choices.map(({ value, text, meaning = "" }) => {
     const radio = element("input", { type: "radio", name, value, checked: value === chosen });
     return element("label", { title: meaning }, radio, text);

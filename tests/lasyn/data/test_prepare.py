@@ -10,9 +10,9 @@ import pytest
 import lasyn
 from commands import refusal, run, start
 from lasyn.data.corpus import MAX_TAGS
-from lasyn.data.prepared import Prepared
 from lasyn.data.synthetic import write_corpus
 from lasyn.fairseq_ext.training.dataset import load_tags
+from lasyn.storage.prepared import Prepared
 
 
 def prepare(folder, **options):

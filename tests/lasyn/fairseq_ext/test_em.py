@@ -9,10 +9,10 @@ import torch
 
 import lasyn
 from commands import decode_args, refusal, run, train_args
-from lasyn.data.prepared import Prepared
 from lasyn.data.synthetic import write_corpus
 from lasyn.fairseq_ext.training.optimizers import Muon, mark_hidden_matrices, orthogonalise
-from lasyn.storage.checkpoints import allow_fairseq_types
+from lasyn.models.checkpoints import allow_fairseq_types
+from lasyn.storage.prepared import Prepared
 
 # Prints each call of the loss and each real step of the optimiser.
 SPY = """

@@ -20,7 +20,7 @@ from lasyn.data.outputs import read_outputs
 from lasyn.data.synthetic import write_corpus
 from lasyn.fairseq_ext.generation.raw_text import RawText
 from lasyn.fairseq_ext.training import optimizers
-from lasyn.storage.checkpoints import load_checkpoint
+from lasyn.models.checkpoints import load_checkpoint
 from lasyn.storage.model_folder import StoredModel
 
 V1 = Path(__file__).parents[1] / "fixtures/v1"

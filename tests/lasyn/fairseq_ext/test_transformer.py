@@ -4,9 +4,9 @@ from fairseq import options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 import lasyn
-from lasyn.backbones.body import add_dropped
 from lasyn.fairseq_ext.training.gold import gold_tags
-from lasyn.latent.loss import NO_TAG
+from lasyn.models.latent.body import add_dropped
+from lasyn.models.latent.loss import NO_TAG
 from lasyn.text.subwords import EOS, PAD
 
 

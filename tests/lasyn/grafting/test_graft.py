@@ -8,8 +8,8 @@ import pytest
 
 import lasyn
 from commands import refusal, run
-from lasyn.bases.card import sha256
 from lasyn.errors import InputError
+from lasyn.models.bases.card import sha256
 
 SOURCE = "kato katon sekvas ."
 RENDERINGS = {

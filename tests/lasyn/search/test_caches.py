@@ -2,7 +2,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from lasyn.backbones.caches import KeyCache
+from lasyn.models.caches import KeyCache
 
 HEADS, WIDTH = 2, 4
 

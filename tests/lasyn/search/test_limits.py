@@ -6,11 +6,11 @@ import pytest
 import torch
 
 import lasyn
-from lasyn.constraints.templates import MAX_TAGS, MAX_TEMPLATES
-from lasyn.search.candidates import Proposer
-from lasyn.search.lattice import Lattice
-from lasyn.search.options import MAX_BEAM, MAX_LENPEN, MAX_VARIANTS
-from lasyn.search.steering import Steering
+from lasyn.options import MAX_BEAM, MAX_LENPEN, MAX_VARIANTS
+from lasyn.search.automata.templates import MAX_TAGS, MAX_TEMPLATES
+from lasyn.search.pieces.candidates import Proposer
+from lasyn.search.pieces.lattice import Lattice
+from lasyn.search.pieces.steering import Steering
 from lasyn.text.subwords import FAIRSEQ_SPECIALS
 
 DOG = "Ein Hund läuft durch den Schnee."

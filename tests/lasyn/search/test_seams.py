@@ -5,14 +5,14 @@ from itertools import product
 import pytest
 import torch
 
-from lasyn.backbones.interface import Encoded
-from lasyn.backbones.network import Network
-from lasyn.latent import reference
-from lasyn.latent.head import Head
-from lasyn.search.options import Sampling, SearchOptions
-from lasyn.search.rescoring import rescore
-from lasyn.search.sampling import sample
-from lasyn.search.steering import Steering
+from lasyn.models.backbone import Encoded
+from lasyn.models.latent import reference
+from lasyn.models.latent.head import Head
+from lasyn.models.latent.network import Network
+from lasyn.models.latent.rescoring import rescore
+from lasyn.options import Sampling, SearchOptions
+from lasyn.search.pieces.sampling import sample
+from lasyn.search.pieces.steering import Steering
 from lasyn.text.tagset import TagSet
 from lasyn.text.vocabulary import Specials
 

@@ -9,16 +9,17 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lasyn.constraints.automaton import DEAD
 from lasyn.errors import InputError
-from lasyn.search.beam import beam_search
-from lasyn.search.options import Finished, Sampling, SearchOptions
-from lasyn.search.rescoring import rescore
-from lasyn.search.sampling import sample
-from lasyn.search.scores import top_k
-from lasyn.search.selection import share_by_distance
-from lasyn.search.steering import Steering
-from lasyn.search.variants import Pool
+from lasyn.models.backbone import Finished
+from lasyn.models.latent.rescoring import rescore
+from lasyn.models.latent.scores import top_k
+from lasyn.options import Sampling, SearchOptions
+from lasyn.search.automata.automaton import DEAD
+from lasyn.search.pieces.beam import beam_search
+from lasyn.search.pieces.sampling import sample
+from lasyn.search.pieces.selection import share_by_distance
+from lasyn.search.pieces.steering import Steering
+from lasyn.search.pieces.variants import Pool
 from lasyn.text.subwords import EOS, PAD, UNK
 from toys import dense_joint, enumerate_all, random_network
 

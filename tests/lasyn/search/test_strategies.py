@@ -9,10 +9,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lasyn.search import selection
-from lasyn.search.beam import beam_search
-from lasyn.search.options import SearchOptions
-from lasyn.search.steering import Steering
+from lasyn.options import SearchOptions
+from lasyn.search.pieces import selection
+from lasyn.search.pieces.beam import beam_search
+from lasyn.search.pieces.steering import Steering
 from lasyn.text.subwords import EOS, PAD, UNK
 from toys import dense_joint, random_network
 

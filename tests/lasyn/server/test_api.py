@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from commands import refusal, run
-from lasyn.search.options import public_options
+from lasyn.options import public_options
 from lasyn.server.catalogue import choose
 from lasyn.server.limits import Refusal
 from lasyn.server.texts import Markup
@@ -152,7 +152,7 @@ def test_the_other_routes(client):
     assert post(client, q="kato", model=old, **PAIR).json()["model"] == old
     body = client.get("/openapi.json").json()["paths"]["/translate"]["post"]["requestBody"]
     fields = body["content"]["application/json"]["schema"]["properties"]
-    assert {each.name for each in public_options()} < set(fields)
+    assert {each.name for each in public_options()} - {"control"} < set(fields)
     for origin, allowed in (("http://127.0.0.1:1", True), ("http://127.0.0.1:2", False)):
         headers = client.get("/health", headers={"origin": origin}).headers
         assert ("access-control-allow-origin" in headers) == allowed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import lasyn
 from commands import run, train_args
-from lasyn.data.prepared import Prepared
+from lasyn.storage.prepared import Prepared
 
 HERE = Path(__file__).parent
 

@@ -1,1 +1,0 @@
-"""Encoder-decoders behind the one interface that the search uses."""

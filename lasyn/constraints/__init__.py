@@ -1,1 +1,0 @@
-"""What a translation must satisfy, as automata over tags and words."""

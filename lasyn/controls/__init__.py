@@ -1,0 +1,1 @@
+"""Changing a translation as asked, and no more: named controls, terms and variants."""

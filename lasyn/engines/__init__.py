@@ -1,1 +1,0 @@
-"""The two kinds of model behind a `Translator`, and the way from lines to sentences and back."""

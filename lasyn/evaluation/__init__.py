@@ -1,0 +1,1 @@
+"""`lasyn evaluate`: scores of quality and diversity, and whether controls were obeyed."""

@@ -1,0 +1,125 @@
+"""Whether translations obey their named controls and terms, judged from the text alone."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lasyn.controls.glossary import TOKEN, Glossary
+from lasyn.controls.named import find_control, named_controls
+from lasyn.errors import InputError
+from lasyn.grafting.labels import Labeller
+from lasyn.languages.forms import Forms
+from lasyn.languages.schema import Language
+from lasyn.options import SearchOptions
+from lasyn.text.lexicon import Lexicon, normal
+from lasyn.text.lines import clean
+from lasyn.text.sentences import split_sentences
+from lasyn.text.tagset import TagSet
+from lasyn.text.words import Boundaries
+
+STATUSES = ("met", "already", "failed")
+Report = dict[str, float | int]
+
+
+class Answer(NamedTuple):
+    """A translation, with what was asked of it."""
+
+    text: str
+    asked: SearchOptions
+    source: str | None = None
+    status: str | None = None
+
+
+def statuses(answers: Sequence[Answer]) -> Report:
+    """The shares of what the translator itself reported."""
+    given = [each.status for each in answers if each.status in STATUSES]
+    if not given:
+        return {}
+    return {"lines with a status": len(given)} | {s: given.count(s) / len(given) for s in STATUSES}
+
+
+def terms(
+    answers: Sequence[Answer], glossary: Path | str | None, language: Language, codes: Sequence[Any]
+) -> Report:
+    """Phrases count as whole words, in any case. `codes` are the source's and target's language."""
+    forms = Forms(language, Lexicon())
+    source_forms = Forms(Language.shipped(codes[0]), Lexicon())
+    entries = Glossary(glossary, tuple(codes)) if glossary else None
+    present, absent, begun = [], [], []
+    for text, asked, source, _ in answers:
+        wanted, inflected = list(asked.require), forms if asked.inflect else None
+        if entries:
+            if source is None:
+                raise InputError("--glossary needs the sources, as in lasyn translate --json")
+            found = entries.find(source, source_forms if asked.inflect else None)
+            wanted += [each.target for each in found]
+        present += [bool(_places(each, text, inflected)) for each in wanted if each.strip()]
+        absent += [not _places(each, text, inflected) for each in asked.ban if each.strip()]
+        begun += [0 in _places(asked.prefix, text, None)] if asked.prefix else []
+    return (
+        _share("terms", "terms present", present)
+        | _share("bans", "bans held", absent)
+        | _share("prefixes", "prefixes held", begun)
+    )
+
+
+def _places(phrase: str, text: str, forms: Forms | None) -> list[int]:
+    wanted, words = (TOKEN.findall(normal(clean(each))) for each in (phrase, text))
+
+    def same(word: str, other: str) -> bool:
+        return word == other or bool(forms and len(other) > 3 and forms.related(word, other))
+
+    starts = range(len(words) - len(wanted) + 1)
+    return [at for at in starts if all(map(same, words[at:], wanted))]
+
+
+def grammar(answers: Sequence[Answer], labeller: Labeller, language: Language) -> Report:
+    """Tag each sentence again, and test it against the language file's definition.
+
+    A line holds if all its sentences do. A line without a translation does not.
+    """
+    asked = [each for each in answers if tagged_controls(each.asked)]
+    tagged = [list(_tagged(each, labeller, language)) for each in asked]
+    # A short file may lack the tags that a control needs, and must still be judged by it.
+    needs = (tag for table in language.controls.values() for tag in table.needs.split())
+    seen = (tag for line in tagged for _, tags in line for tag in tags)
+    tagset = TagSet(tuple(sorted({*needs, *seen})))
+    controls = list(named_controls(language, tagset))
+    report: Report = {}
+    for name in sorted({name for each in asked for name in tagged_controls(each.asked)}):
+        holds, where_met = [], []
+        for answer, line in zip(asked, tagged, strict=True):
+            if value := answer.asked.named.get(name):
+                control = find_control(controls, name, value)
+                classes = (control.classify(w, [tagset.ids[t] for t in tags]) for w, tags in line)
+                holds.append(bool(line) and all(map(control.satisfied.accepts, classes)))
+                where_met += holds[-1:] * (answer.status == "met")
+        for label, found in ((f"{name} holds", holds), (f"{name} holds where met", where_met)):
+            report |= {label: sum(found) / len(found)} if found else {}
+    return report
+
+
+def tagged_controls(asked: SearchOptions) -> set[str]:
+    """Those that a tagger judges. Formality has a metric of its own, against references."""
+    return asked.named.keys() - {"formality"}
+
+
+class _Characters:
+    """Characters as pieces, so that text is cut into words by the search's own rule."""
+
+    spelling = staticmethod(chr)
+
+
+def _tagged(
+    answer: Answer, labeller: Labeller, language: Language
+) -> Iterator[tuple[list[str], list[str]]]:
+    """The words and tags of each sentence."""
+    boundaries = Boundaries(_Characters(), 0, language.words)  # type: ignore[arg-type]
+    texts = split_sentences(clean(answer.text), labeller.nlp.lang)
+    words = [boundaries.words(list(map(ord, text))) for text in texts]
+    for own, labels in zip(words, labeller([""] * len(texts), texts, words), strict=True):
+        yield own, [label.tag if label else "X" for label in labels]
+
+
+def _share(count: str, share: str, found: list[bool]) -> Report:
+    return {count: len(found), share: sum(found) / len(found)} if found else {}

@@ -1,1 +1,0 @@
-"""A search over whole words: patterns on grafted models, and the controls that keep the meaning."""

@@ -1,0 +1,1 @@
+"""Language files, their schema, and the forms of words. Nothing here imports torch."""

@@ -1,0 +1,169 @@
+"""The forms of a word: listing them, and telling whether two words are forms of one."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from lasyn.languages.conjugation import Conjugation
+from lasyn.languages.schema import FormTable, Inflection, Language, WordClass
+from lasyn.text.lexicon import Lexicon, normal
+from lasyn.text.tagset import TagSet
+
+ANYTHING = re.compile(".*")
+SHORTEST_STEM = 2
+# Without a list of endings, a word may lose this many letters, if this many are left.
+ANY_ENDING, ANY_STEM = 3, 4
+SHIFT_REACH = 3  # a stem's spelling shifts only in its last letters
+
+
+class WordTest(NamedTuple):
+    """A condition on a word's spelling and tag."""
+
+    words: re.Pattern | None
+    tags: list[int]
+
+    @classmethod
+    def read(cls, table: WordClass, tagset: TagSet) -> "WordTest":
+        tags = {z for part in table.tags.split() for z in tagset.matching(part)}
+        return cls(None if table.words is None else re.compile(table.words), sorted(tags))
+
+    def spelled(self, word: str) -> bool:
+        return not self.words or bool(self.words.fullmatch(normal(word)))
+
+
+class Form(NamedTuple):
+    """What a word is to be inflected to, such as a participle."""
+
+    test: WordTest
+    spell: Conjugation | None  # where no rule fits, any inflection that it allows will do
+    prefixed: re.Pattern | None  # the words that take one of the language's prefixes
+    # What a finite verb is, and what it must then become.
+    agree: list[tuple[re.Pattern, re.Pattern]]
+
+    @classmethod
+    def read(cls, table: Inflection, forms: FormTable, tagset: TagSet) -> "Form":
+        return cls(
+            WordTest.read(table, tagset),
+            Conjugation(table.spell, forms.stems, forms.inseparable) if table.spell else None,
+            re.compile(table.prefixed) if table.prefixed else None,
+            [(re.compile(old), re.compile(new)) for old, new in table.agree],
+        )
+
+    def allows(self, old: str, new: str, finite: bool) -> bool:
+        wanted = (after for before, after in self.agree if finite and before.fullmatch(normal(old)))
+        return self.test.spelled(new) and bool(next(wanted, ANYTHING).fullmatch(new))
+
+
+class Forms:
+    """The `[forms]` table of a language file, with a model's lexicon."""
+
+    def __init__(self, language: Language, lexicon: Lexicon) -> None:
+        self.lexicon, table = lexicon, language.forms
+        self.endings, self.prefixes, self.particles = map(
+            str.split, (table.endings, table.prefixes, table.particles)
+        )
+        self.groups, self.spellings, self.irregular, self.shifts = map(
+            _by_member, (table.groups, table.alike, table.stems, table.shifts)
+        )
+        self.inflections = lru_cache(1 << 12)(self._inflections)
+        self._keys = lru_cache(1 << 14)(self._keys_of)
+
+    def alike(self, word: str) -> list[str]:
+        """The spellings that sound or elision alone chooses among, as for le and l'."""
+        return self.spellings.get(normal(word), [normal(word)])
+
+    def related(self, one: str, other: str) -> bool:
+        return bool(self._keys(normal(one)) & self._keys(normal(other)))
+
+    def separate(self, word: str) -> tuple[str, str]:
+        """A separable verb's particle and the rest, as an and gerufen; or nothing and the word."""
+        word, lexicon = normal(word), self.lexicon
+        for particle in sorted(self.particles, key=len, reverse=True):
+            rest = word.removeprefix(particle)
+            is_verb = rest in lexicon.lemmas or rest in self.groups
+            is_verb |= rest.startswith(tuple(self.prefixes)) and lexicon.knows(rest)
+            if rest != word and len(rest) > SHORTEST_STEM and is_verb:
+                return particle, rest
+        return "", word
+
+    def conjugate(self, word: str, form: Form, finite: bool) -> list[str]:
+        """By the form's rules. Spellings that the lexicon knows push out those that it does not."""
+        assert form.spell
+        particle, rest = self.separate(word)
+        bodies = dict.fromkeys([rest, *(rest.removeprefix(p) for p in self.prefixes if not finite)])
+        spelled = [each for body in bodies for each in form.spell(body)]
+        prefixed = bool(form.prefixed and form.prefixed.fullmatch(rest))
+        choices = [
+            [particle + prefix + each for each in spelled]
+            for prefix in (*self.prefixes * prefixed, "")
+        ]
+        known = (list(filter(self.lexicon.knows, each)) for each in choices)
+        return next(filter(None, known), [] if form.prefixed else choices[0][:1])
+
+    def regular(self, word: str) -> set[str]:
+        """The word with each ending in place of its own, whether or not such a word exists."""
+        if normal(word) in self.groups:
+            return set()
+        stems = self._stems(normal(word), ())
+        return {min(stems, key=len) + ending for ending in ("", *self.endings)} if stems else set()
+
+    def doubtful(self, word: str, form: str) -> bool:
+        """Whether the lexicon knows the two only as forms of different verbs."""
+        own, other = (self.lexicon.lemmas.get(normal(each)) for each in (word, form))
+        return bool(own and other and not own & other and normal(word) not in self.groups)
+
+    def _inflections(self, word: str) -> frozenset[str]:
+        """Lowercase, and with the word itself. A few may be forms of another word."""
+        word, lexicon = normal(word), self.lexicon
+        if word in self.groups:
+            return frozenset(self.groups[word])
+        found = {word, *(f for lemma in lexicon.lemmas.get(word, ()) for f in lexicon.verbs[lemma])}
+        particle, rest = self.separate(word)
+        for head, body in {("", word), (particle, rest)}:
+            stems = {other for stem in self._stems(body, ()) for other in self._others(stem)}
+            built = {head + stem + ending for stem in stems for ending in ("", *self.endings)}
+            found |= set(filter(lexicon.knows, built))
+            found |= {head + form for form in self.groups.get(body, ())}
+        return frozenset(found - self.groups.keys())
+
+    def _stems(self, word: str, prefixes: list[str] | tuple[()]) -> set[str]:
+        """Every way to take a prefix and an ending off."""
+        if not self.endings:
+            shortest = min(len(word), max(ANY_STEM, len(word) - ANY_ENDING))
+            return {word[:end] for end in range(shortest, len(word) + 1)}
+        bodies = {word, *(word.removeprefix(prefix) for prefix in prefixes)}
+        stems = {body.removesuffix(ending) for body in bodies for ending in ("", *self.endings)}
+        return {stem for stem in stems if len(stem) >= SHORTEST_STEM}
+
+    def _others(self, stem: str) -> Iterator[str]:
+        """A stem, its irregular stems, and its other spellings."""
+        yield stem
+        for at in range(len(stem)):
+            yield from (stem[:at] + each for each in self.irregular.get(stem[at:], ()))
+        for old, group in self.shifts.items():
+            if (at := stem.rfind(old, -SHIFT_REACH)) >= 0:
+                yield from (stem[:at] + new + stem[at + len(old) :] for new in group)
+
+    def _keys_of(self, word: str) -> frozenset[str]:
+        """Two words are related if they share one."""
+        if word in self.groups:
+            return frozenset(f"={form}" for form in self.groups[word])
+        lemmas = {f"={lemma}" for lemma in self.lexicon.lemmas.get(word, ())}
+        return frozenset(lemmas | set(map(_plain, self._stems(word, self.prefixes))))
+
+
+def _by_member(groups: list[str]) -> dict[str, list[str]]:
+    """For each word, all the words of the groups that it is in."""
+    found: dict[str, list[str]] = {}
+    for group in groups:
+        for word in group.lower().split():
+            found.setdefault(word, []).extend(group.lower().split())
+    return found
+
+
+def _plain(stem: str) -> str:
+    """Without accents and doubled letters."""
+    letters = unicodedata.normalize("NFD", stem.replace("ß", "s"))
+    return re.sub(r"(.)\1", r"\1", "".join(c for c in letters if not unicodedata.combining(c)))

@@ -1,0 +1,172 @@
+"""What a language file may hold. docs/languages.md describes each key."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from lasyn.errors import InputError
+from lasyn.languages.shipped import FOLDER
+from lasyn.schemas import Schema, check_version, validated
+from lasyn.text.tagset import TagSet
+from lasyn.text.words import Joiners
+
+VERSION = 2
+VERSION_1_STEPS = {"voice": 1, "tense": 2, "formality": 3}  # it had no `step`
+
+
+def _compiled(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise ValueError(error) from error
+
+
+Regex = Annotated[str, AfterValidator(_compiled)]
+
+
+class TagRule(Schema):
+    """Sets parts of a word's tag if all its regular expressions match."""
+
+    words: Regex  # the whole word
+    set: dict[Literal["Tag", "VerbForm", "Tense", "Mood", "Person", "Address"], str]
+    tags: Regex = ""  # the start of spaCy's tag
+    before: Regex = ""  # the end of the text before the word
+    after: Regex = ""  # the start of the text after it
+    source: dict[str, Regex] = {}  # for each source language; ignores case
+
+
+class TagTable(Schema):
+    verb_features: bool = True
+    rules: list[TagRule] = []
+
+
+class FormTable(Schema):
+    endings: str = ""
+    prefixes: str = ""
+    particles: str = ""
+    inseparable: str = ""
+    stems: list[str] = []
+    shifts: list[str] = []
+    groups: list[str] = []
+    alike: list[str] = []
+
+
+class WordClass(Schema):
+    words: str | None = None
+    tags: str = "_"
+
+
+class Inflection(WordClass):
+    spell: list[tuple[str, str]] = []
+    prefixed: Regex | None = None
+    agree: list[tuple[Regex, Regex]] = []
+
+
+class Change(Schema):
+    """What becomes of single words, in a context where @ stands before the word."""
+
+    at: str
+    word: Regex = ".*"
+    to: str = ""
+    form: str = ""
+    keep: bool = False
+    drop: bool = False
+
+
+class Rewrite(Schema):
+    pattern: str = Field(alias="from")
+    to: str = ""
+
+
+class Definition(Schema):
+    """One value of a control."""
+
+    meaning: str
+    pattern: str = "_*"
+    change: list[Change] = []
+    rewrite: list[Rewrite] = []
+    variant: bool = False
+
+
+class ControlTable(Schema, extra="allow"):
+    """A control. Its other tables are its values."""
+
+    __pydantic_extra__: dict[str, Definition] = Field(init=False)
+    needs: str = ""
+    step: int = 9  # of several controls, the one with the lowest step is applied first
+    classes: dict[str, WordClass | str]  # a string is a macro
+
+    def suits(self, tagset: TagSet) -> bool:
+        return all(map(tagset.matching, self.needs.split()))
+
+    @property
+    def values(self) -> dict[str, Definition]:
+        return self.__pydantic_extra__
+
+
+class Language(Schema, extra="allow"):
+    """A language file. Its other tables are its controls."""
+
+    __pydantic_extra__: dict[str, ControlTable] = Field(init=False)
+    _origin: str = "no language file"
+    version: int = 1
+    words: Joiners = Joiners()
+    tags: TagTable = TagTable()
+    forms: FormTable = FormTable()
+    inflections: dict[str, Inflection] = {}
+
+    @property
+    def controls(self) -> dict[str, ControlTable]:
+        return self.__pydantic_extra__
+
+    @property
+    def origin(self) -> str:
+        return self._origin
+
+    @classmethod
+    def read(cls, path: Path, stored: bool = False) -> "Language":
+        """A file that is `stored` in a model must open, so its unknown keys only get a warning."""
+        try:
+            tables = tomllib.loads(path.read_text("utf-8-sig"))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path}: the file must be UTF-8") from error
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{path}: {error}") from error
+        check_version(tables.get("version", 1), VERSION, path)
+        language = validated(cls, tables, path, forgiving=stored)
+        language._origin = str(path)
+        for name in VERSION_1_STEPS.keys() & language.controls if language.version == 1 else ():
+            language.controls[name].step = VERSION_1_STEPS[name]
+        return language
+
+    @classmethod
+    def shipped(cls, code: str | None, tagset: TagSet | None = None) -> "Language":
+        """The package's file for a code such as de or fr_CA. Other languages get an empty one.
+
+        An old model that does not know its language gets the first file that suits its tags.
+        """
+        if code is None and tagset:
+            for language in map(cls.read, sorted(FOLDER.glob("*.toml"))):
+                if any(table.suits(tagset) for table in language.controls.values()):
+                    return language
+        path = FOLDER / f"{short_code(code or '')}.toml"
+        return cls.read(path) if path.is_file() else cls()
+
+    @contextmanager
+    def reading(self, table: str) -> Iterator[None]:
+        """Name the file and the table if a pattern or a rule in it does not compile."""
+        try:
+            yield
+        except (InputError, re.error) as error:
+            raise InputError(f"{self.origin}: [{table}]: {error}") from error
+
+
+def short_code(language: str) -> str:
+    return re.split(r"[\W_]", language)[0].lower()

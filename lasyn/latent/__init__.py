@@ -1,1 +1,0 @@
-"""The latent heads and their losses."""

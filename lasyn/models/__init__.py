@@ -1,0 +1,1 @@
+"""One interface for a model, with our own kind and the grafted kind behind it."""

@@ -1,0 +1,1 @@
+"""A frozen base with a tag head on top."""

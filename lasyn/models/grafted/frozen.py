@@ -1,0 +1,167 @@
+"""A frozen encoder-decoder of any supported family, built for fast inference.
+
+B sentences of N positions, or S sentences with W hypotheses each. H heads of width e, width d.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from lasyn.models.backbone import Encoded
+from lasyn.models.caches import KeyCache, keep_rows
+from lasyn.models.linear import Linear
+from lasyn.text.vocabulary import Specials
+
+Function = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Attention:
+    """An attention block. Its queries come out of `project` scaled for torch's attention."""
+
+    norm: Function
+    project: Linear  # to q|k|v, or only to q when attending to the source
+    out: Linear
+    source: Linear | None = None  # from the source to k|v
+
+
+@dataclass(frozen=True)
+class Layer:
+    """An encoder layer, or with `cross` a decoder layer."""
+
+    own: Attention
+    cross: Attention | None
+    norm: Function
+    feed_forward: Function
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The encoder or the decoder."""
+
+    embed: Callable[[Tensor, Tensor], Tensor]  # tokens, positions from 0 -> (..., d)
+    layers: list[Layer]
+    final_norm: Function
+    heads: int
+    head_width: int
+    pre_norm: bool
+    # T5's attention bias, from a key's position less the query's: (...) -> (H, ...)
+    relative_bias: Function | None = None
+
+    def run(
+        self,
+        x: Tensor,  # (B, T, d); in a search, T counts hypotheses, which share the source's keys
+        attend: Callable[[int, Tensor], Tensor],  # layer, (B, T, q|k|v, H, e) -> (B, T, H, e)
+        source_keys: list[Tensor] | None = None,  # (B, k|v, H, N, e) for each layer
+        source_mask: Tensor | None = None,
+    ) -> Tensor:
+        def own(index: int, block: Attention, x: Tensor) -> Tensor:
+            projected = block.project(x).unflatten(2, (3, self.heads, -1))
+            return block.out(attend(index, projected).reshape(*x.shape[:2], -1))
+
+        def cross(block: Attention, keys: Tensor, x: Tensor) -> Tensor:
+            query = block.project(x).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            mixed = F.scaled_dot_product_attention(query, keys[:, 0], keys[:, 1], source_mask)
+            return block.out(mixed.transpose(1, 2).flatten(2))
+
+        for index, layer in enumerate(self.layers):
+            x = self._block(x, layer.own.norm, partial(own, index, layer.own))
+            if layer.cross and source_keys:
+                attend_source = partial(cross, layer.cross, source_keys[index])
+                x = self._block(x, layer.cross.norm, attend_source)
+            x = self._block(x, layer.norm, layer.feed_forward)
+        return self.final_norm(x)
+
+    def _block(self, x: Tensor, norm: Function, inner: Function) -> Tensor:
+        return inner(norm(x)).add_(x) if self.pre_norm else norm(inner(x).add_(x))
+
+    def attend_all(self, mask: Tensor) -> Callable[[int, Tensor], Tensor]:
+        """Self-attention among all positions, under `mask` (B or 1, 1, T or 1, T)."""
+        if self.relative_bias:
+            places = torch.arange(mask.size(3), device=mask.device)
+            mask = mask + self.relative_bias(places - places[:, None])
+
+        def attend(_: int, projected: Tensor) -> Tensor:
+            query, keys, values = projected.permute(2, 0, 3, 1, 4)
+            return F.scaled_dot_product_attention(query, keys, values, mask).transpose(1, 2)
+
+        return attend
+
+    def source_keys(self, encoded: Encoded) -> list[Tensor]:
+        projections = [each.cross.source for each in self.layers if each.cross]
+        return [
+            project(encoded.states)
+            .unflatten(2, (2, self.heads, -1))
+            .permute(0, 2, 3, 1, 4)
+            .contiguous()
+            for project in projections
+            if project
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenModel:
+    """A `Backbone`, with the output layer that belongs to it. V pieces."""
+
+    encoder: Stack
+    decoder: Stack
+    logits: Linear  # (..., d) -> (..., V)
+    embeddings: Tensor  # (V, d) the decoder's
+    specials: Specials
+    max_source: int
+    max_target: int
+
+    @property
+    def device(self) -> torch.device:
+        return self.embeddings.device
+
+    def encode(self, source: Tensor) -> Encoded:
+        real = source != self.specials.pad
+        x = self.encoder.embed(source, (real.cumsum(1) - 1).clamp_min_(0))
+        mask = x.new_zeros(source.shape).masked_fill_(~real, -math.inf)[:, None, None]
+        return Encoded(self.encoder.run(x, self.encoder.attend_all(mask)), mask)
+
+    def decode(self, previous: Tensor, encoded: Encoded) -> Tensor:
+        lead = previous.new_tensor(self.specials.lead).expand(len(previous), -1)
+        tokens = torch.cat([lead, previous], 1)
+        length = tokens.size(1)
+        x = self.decoder.embed(tokens, torch.arange(length, device=tokens.device))
+        attend = self.decoder.attend_all(x.new_full((1, 1, length, length), -math.inf).triu_(1))
+        states = self.decoder.run(x, attend, self.decoder.source_keys(encoded), encoded.mask)
+        return states[:, lead.size(1) :]
+
+    def start(self, encoded: Encoded, beam: int) -> "FrozenStepper":
+        stepper = FrozenStepper(self.decoder, encoded, beam)
+        rows = torch.arange(len(encoded.states), device=self.device)
+        for token in self.specials.lead:
+            stepper(torch.full_like(rows, token)[:, None], rows)
+        return stepper
+
+
+class FrozenStepper:
+    """The `Stepper` of a frozen model."""
+
+    def __init__(self, decoder: Stack, encoded: Encoded, beam: int) -> None:
+        self.decoder, self.position = decoder, 0
+        self.source_keys, self.source_mask = decoder.source_keys(encoded), encoded.mask
+        sizes = len(decoder.layers), decoder.heads, decoder.head_width
+        # Room for nearly every output. Memory that is never written costs nothing.
+        self.cache = KeyCache(encoded.states, beam, *sizes, 3 * encoded.mask.size(3) // 2 + 8)
+
+    def keep_sentences(self, kept: Tensor) -> None:
+        self.source_mask = self.source_mask[kept]
+        self.source_keys = [keep_rows(each, kept) for each in self.source_keys]
+
+    def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
+        decoder, bias = self.decoder, None
+        if decoder.relative_bias:
+            bias = decoder.relative_bias(torch.arange(-self.position, 1, device=tokens.device))
+        self.cache.advance(parents.view_as(tokens), bias)
+        x = decoder.embed(tokens, tokens.new_tensor(self.position))
+        self.position += 1
+        return decoder.run(x, self.cache.attend, self.source_keys, self.source_mask).flatten(0, 1)

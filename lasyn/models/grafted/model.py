@@ -1,0 +1,116 @@
+"""A frozen base with its tag head, as a `Model`. R hypotheses, Z tags, V pieces."""
+
+from functools import cached_property
+from itertools import accumulate
+
+import torch
+from torch import Tensor
+
+from lasyn.models.batches import padded
+from lasyn.models.grafted.frozen import FrozenModel
+from lasyn.models.grafted.tag_head import TagHead
+from lasyn.models.interface import Model, Profile, Reading, Source
+from lasyn.models.latent.network import teacher_forced
+from lasyn.models.products import linear
+from lasyn.models.recorder import Recorder
+from lasyn.options import SearchOptions
+from lasyn.text.lexicon import Lexicon
+from lasyn.text.tagset import TagSet
+from lasyn.text.vocabulary import Vocabulary
+from lasyn.text.words import Boundaries, Joiners
+
+TINY = 1e-15  # products of two such factors are still normal numbers
+
+
+class GraftedModel(Model):
+    """P(y, z) = P_base(y) q(z | y, h), so the marginal over tags is the base exactly."""
+
+    tags_every_piece = True
+
+    def __init__(
+        self,
+        frozen: FrozenModel,
+        vocabulary: Vocabulary,
+        head: TagHead,
+        tagset: TagSet,
+        joiners: Joiners,
+        lexicon: Lexicon,
+        profile: Profile,
+    ) -> None:
+        super().__init__(frozen, vocabulary, tagset, profile)
+        self.frozen, self.lexicon, self.device = frozen, lexicon, frozen.device
+        self.head = head.to(self.device)
+        self.boundaries = Boundaries(vocabulary, len(frozen.embeddings), joiners)
+
+    @cached_property
+    def piece_factors(self) -> Tensor:
+        """exp B: (V, Z), each row scaled to a maximum of one."""
+        embeddings, head = self.frozen.embeddings, self.head
+        parts = zip(embeddings.split(4096), head.entries(len(embeddings)).split(4096), strict=True)
+        return _factors(torch.cat([head.piece_logits(*part) for part in parts]))
+
+    def step(self, states: Tensor) -> "GraftedStep":
+        return GraftedStep(self, states)
+
+    def closing(self, before: Tensor, after: Tensor, words: list[str]) -> Tensor | None:
+        return self.head.closing(self._word_vectors(before, after, words)).softmax(-1)
+
+    def read(
+        self, source: Tensor, pieces: list[list[int]], rows: list[int], recorder: Recorder | None
+    ) -> list[Reading]:
+        target = padded(pieces, self)
+        if recorder:
+            states, scores = recorder.trace(rows, target), [[0.0] * len(each) for each in pieces]
+        else:
+            states = teacher_forced(self.frozen, source[rows], target)
+            scores = [self._scores(h, each) for h, each in zip(states, pieces, strict=True)]
+        spans = [self.boundaries.spans(each[:-1]) for each in pieces]
+        words = [self.boundaries.words(each[:-1]) for each in pieces]
+        places = [(at, span.start, span.stop) for at, each in enumerate(spans) for span in each]
+        sentence, start, stop = target.new_tensor(places).view(-1, 3).T
+        flat = [word for each in words for word in each]
+        x = self._word_vectors(states[sentence, start], states[sentence, stop], flat)
+        log_tags = self.head.final_logits(x, sentence).log_softmax(-1).cpu().numpy()
+        ends = accumulate(map(len, words))
+        tables = [log_tags[end - len(each) : end] for end, each in zip(ends, words, strict=True)]
+        return [
+            Reading(ids, own, spelled, table.argmax(1).tolist(), steps, sum(steps), table)
+            for ids, own, spelled, table, steps in zip(
+                pieces, spans, words, tables, scores, strict=True
+            )
+        ]
+
+    def score(self, source: Source, target: list[int], options: SearchOptions) -> Reading:
+        (found,) = self.read(padded([source], self), [target], [0], None)
+        return found.normalised(options.lenpen, self.specials)
+
+    def _scores(self, states: Tensor, pieces: list[int]) -> list[float]:
+        log_probs = self.frozen.logits(states[: len(pieces)]).log_softmax(-1)
+        return log_probs[range(len(pieces)), pieces].tolist()
+
+    def _word_vectors(self, before: Tensor, after: Tensor, words: list[str]) -> Tensor:
+        head = self.head
+        return head.word_vectors(
+            head.standardise(before), head.standardise(after), head.spell(words)
+        )
+
+
+class GraftedStep:
+    """The base's softmax, and the early head softmax_z(U h + B[z, y]) in factored form."""
+
+    def __init__(self, model: GraftedModel, states: Tensor) -> None:
+        self.log_probs = model.frozen.logits(states).log_softmax(-1)
+        self.by_state = _factors(model.head.early_state(model.head.standardise(states)))  # (R, Z)
+        self.by_piece = model.piece_factors
+
+    def tags(self, pieces: Tensor) -> Tensor:
+        shares = self.by_piece[pieces].mul_(self.by_state[:, None])
+        return shares.div_(shares.sum(-1, keepdim=True))
+
+    def tag_mass(self, wanted: Tensor) -> Tensor:
+        mass = linear(self.by_state * wanted, self.by_piece)
+        return mass.div_(linear(self.by_state, self.by_piece)).clamp_min_(TINY).log_()
+
+
+def _factors(logits: Tensor) -> Tensor:
+    return (logits - logits.amax(-1, keepdim=True)).exp_().clamp_min_(TINY)

@@ -1,0 +1,105 @@
+"""The one interface of a model. R hypotheses, K candidates each, Z tags, V pieces."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lasyn.languages.schema import Language
+from lasyn.models.backbone import Backbone
+from lasyn.models.recorder import Recorder
+from lasyn.options import SearchOptions
+from lasyn.results import Tag
+from lasyn.text.lexicon import Lexicon
+from lasyn.text.tagset import TagSet
+from lasyn.text.vocabulary import Specials, Vocabulary
+from lasyn.text.words import Boundaries
+
+Source = list[int]  # a sentence as the encoder reads it
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A finished translation of one sentence, split into n words and tagged."""
+
+    pieces: list[int]  # with the end marker
+    spans: list[slice]  # each word's pieces
+    words: list[str]
+    tags: list[int]
+    step_scores: list[float]  # for each piece
+    score: float
+    log_posteriors: np.ndarray | None = None  # (n, Z)
+
+    def normalised(self, lenpen: float, specials: Specials) -> "Reading":
+        """With the score that a free search would give it."""
+        length = len(self.pieces) + len(specials.lead)
+        return replace(self, score=sum(self.step_scores) / length**lenpen)
+
+
+class Step(Protocol):
+    """The distribution over the next piece of each hypothesis."""
+
+    log_probs: Tensor  # (R, V)
+
+    def tags(self, pieces: Tensor) -> Tensor:
+        """An early estimate of the tag of each piece's word: (R, K) -> (R, K, Z)"""
+
+    def tag_mass(self, wanted: Tensor) -> Tensor:
+        """The log of that estimate's mass on `wanted` tags, for every piece: (R, Z) -> (R, V)"""
+
+
+class Profile(NamedTuple):
+    """What a model's folder says about it."""
+
+    source_lang: str | None = None
+    target_lang: str | None = None
+    language: Language | None = None  # in place of the package's file for `target_lang`
+    tags: Sequence[Tag] = ()
+    defaults: Mapping[str, Any] = {}  # for `SearchOptions`
+
+
+class Model(ABC):
+    """A translation model that can tag its words."""
+
+    boundaries: Boundaries
+    lexicon: Lexicon
+    device: torch.device
+    tags_every_piece: bool  # otherwise `Step.tags` holds only for a word's first piece
+
+    def __init__(
+        self, backbone: Backbone, vocabulary: Vocabulary, tagset: TagSet, profile: Profile
+    ) -> None:
+        self.backbone, self.vocabulary, self.tagset = backbone, vocabulary, tagset
+        self.specials = backbone.specials
+        self.source_lang, self.target_lang, language, self.tags, self.defaults = profile
+        self.language = language or Language.shipped(self.target_lang, tagset)
+
+    @abstractmethod
+    def step(self, states: Tensor) -> Step:
+        """`states` is (R, d)."""
+
+    def closing(self, before: Tensor, after: Tensor, words: list[str]) -> Tensor | None:
+        """Whole words' tags (R, Z), from the states around them. None if the early ones hold."""
+        return None
+
+    @abstractmethod
+    def read(
+        self, source: Tensor, pieces: list[list[int]], rows: list[int], recorder: Recorder | None
+    ) -> list[Reading]:
+        """Tag translations of `source[rows]`. `recorder` has watched the search that found them."""
+
+    def for_editing(self, sources: list[Source], drafts: list[Reading]) -> list[Reading]:
+        """A drafter's translations, split and tagged as `read` does it."""
+        return drafts
+
+    def with_posteriors(self, source: Source, reading: Reading) -> Reading:
+        """The same, with `log_posteriors` and with log P(y) as each step's score."""
+        return reading
+
+    @abstractmethod
+    def score(self, source: Source, target: list[int], options: SearchOptions) -> Reading:
+        """What a search with these options would report for `target`."""

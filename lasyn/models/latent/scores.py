@@ -1,0 +1,94 @@
+"""One step's scores, for one model or the mean of several.
+
+P (row, set of tags) pairs, C candidate pieces, Z tags, V pieces.
+"""
+
+import math
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from lasyn.models.latent.head import Head, cut_exp, row_chunks
+
+BLOCK = 8
+
+
+def top_k(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """An unsorted `topk` of (R, V) that reads only the blocks with the largest maxima."""
+    blocks = values.size(1) // BLOCK
+    if values.is_cuda or blocks < 4 * count:
+        return values.topk(count, sorted=False)
+    # Block j holds columns j, j + blocks, ..., so that the maximum vectorises.
+    maxima = values[:, : blocks * BLOCK].unflatten(1, (BLOCK, blocks)).amax(1)
+    _, best = top_k(maxima, count)
+    columns = (best[..., None] + torch.arange(BLOCK) * blocks).flatten(1)
+    rest = torch.arange(blocks * BLOCK, values.size(1)).expand(len(values), -1)
+    columns = torch.cat([columns, rest], 1)
+    top, places = values.gather(1, columns).topk(count, sorted=False)
+    return top, columns.gather(1, places)
+
+
+def log_sum(x: Tensor, largest: Tensor) -> Tensor:
+    """`x.logsumexp(-1)`, given x's finite maxima, without exp's slow path for tiny results."""
+    return (x - largest[..., None]).clamp_min_(-70).exp_().sum(-1).log_().add_(largest)
+
+
+def log_mean(log_probabilities: list[Tensor]) -> Tensor:
+    if len(log_probabilities) == 1:
+        return log_probabilities[0]
+    return torch.stack(log_probabilities).logsumexp(0) - math.log(len(log_probabilities))
+
+
+def _mass(head: Head, mix: Tensor, exp_a: Tensor, rows: Tensor | None) -> Tensor:
+    """(mix @ exp(B)) * exp_a[rows]: (P, Z), (R, V) -> (P, V)"""
+    if rows is None:
+        return head.sum_over_tags.times(mix, exp_a)
+    x = head.sum_over_tags(mix)
+    # Rows are gathered in chunks that fit a CPU's cache.
+    for part in row_chunks(len(rows), 8 * x.size(1), x.device):
+        x[part].mul_(exp_a.index_select(0, rows[part]))
+    return x
+
+
+class StepScores:
+    """The distribution over the next piece and tag of R hypotheses."""
+
+    def __init__(self, heads: Sequence[Head], states: Sequence[Tensor]) -> None:
+        self.heads = heads
+        self.states = [h.to(head.dtype) for head, h in zip(heads, states, strict=True)]
+        self.normalised = [head.normalise(h) for head, h in zip(heads, self.states, strict=True)]
+        priors = [
+            head.log_prior(head.prior_logits(h), norm.log_s)
+            for head, h, norm in zip(heads, self.states, self.normalised, strict=True)
+        ]
+        self.log_prior = log_mean(priors)  # (R, Z)
+        self.weights = [p - n.log_s for p, n in zip(priors, self.normalised, strict=True)]
+
+    def log_joint(self, rows: Tensor, pieces: Tensor) -> Tensor:
+        """Exact log P(y, z): (P,), (P, C) -> (P, C, Z)"""
+        return log_mean(
+            [
+                F.embedding(pieces, head.b_by_word)
+                .add_(F.embedding(pieces, head.output).mul_(h[rows, None]).sum(-1, keepdim=True))
+                .add_(weights[rows, None])
+                for head, h, weights in zip(self.heads, self.states, self.weights, strict=True)
+            ]
+        )
+
+    def mass(self, rows: Tensor | None = None, tags: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Σ P(y, z) over `tags` (P, Z), for every piece, as (P, V) times exp of (P, 1).
+
+        Without arguments, for every row and over all tags. Tiny entries may underflow to zero.
+        """
+        mixes = []
+        for head, norm, weights in zip(self.heads, self.normalised, self.weights, strict=True):
+            mix = weights + norm.shift + head.b_shift - math.log(len(self.heads))
+            mixes.append(mix if tags is None else mix[rows].masked_fill_(~tags, -math.inf))
+        scale = torch.stack(mixes).amax((0, 2))[:, None]
+        first, *others = (
+            _mass(head, cut_exp(mix - scale), norm.exp_a, rows)
+            for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)
+        )
+        return sum(others, first), scale

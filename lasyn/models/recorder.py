@@ -1,0 +1,61 @@
+"""Keeping a backbone's work, so that neither tagging nor a second search repeats it."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from lasyn.models.backbone import Backbone, Encoded, Stepper
+
+EncoderCache = dict[tuple[int, ...], Tensor]  # a source's ids -> its states (N, d)
+
+
+class Recorder:
+    """A `Backbone` that notes every decoder state of one search."""
+
+    def __init__(self, backbone: Backbone, cache: EncoderCache | None = None) -> None:
+        self.backbone, self.cache, self.specials = backbone, cache, backbone.specials
+        self.max_source, self.max_target = backbone.max_source, backbone.max_target
+        self.steps: list[tuple[Tensor, Tensor, Tensor]] = []  # tokens, parents (R,); states (R, d)
+
+    def encode(self, source: Tensor) -> Encoded:
+        """`source` is padded on the right."""
+        if self.cache is None:
+            return self.backbone.encode(source)
+        real = source != self.specials.pad
+        keys = [tuple(row[kept].tolist()) for row, kept in zip(source, real, strict=True)]
+        if all(key in self.cache for key in keys):
+            states = pad_sequence([self.cache[key] for key in keys], batch_first=True)
+            mask = states.new_zeros(real.shape).masked_fill_(~real, -math.inf)
+            return Encoded(states, mask[:, None, None, : states.size(1)])
+        encoded = self.backbone.encode(source)
+        self.cache |= {key: h[: len(key)] for key, h in zip(keys, encoded.states, strict=True)}
+        return encoded
+
+    def decode(self, previous: Tensor, encoded: Encoded) -> Tensor:
+        return self.backbone.decode(previous, encoded)
+
+    def start(self, encoded: Encoded, beam: int) -> Stepper:
+        self.stepper, self.steps = self.backbone.start(encoded, beam), []
+        return self
+
+    def keep_sentences(self, kept: Tensor) -> None:
+        self.stepper.keep_sentences(kept)
+
+    def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
+        states = self.stepper(tokens, parents)
+        self.steps.append((tokens.flatten(), parents, states))
+        return states
+
+    def trace(self, rows: list[int], pieces: Tensor) -> Tensor:
+        """The state that predicted each of `pieces` (B, T), found for sentence `rows`: (B, T, d)
+
+        Past a translation's end, the states mean nothing.
+        """
+        row = pieces.new_tensor(rows)
+        found = [self.steps[0][2][row]]
+        for (tokens, parents, states), piece in zip(self.steps[1:], pieces.T[:-1], strict=False):
+            row = ((parents == row[:, None]) & (tokens == piece[:, None])).byte().argmax(1)
+            found.append(states[row])
+        return torch.stack(found, 1)

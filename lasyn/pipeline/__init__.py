@@ -1,0 +1,1 @@
+"""A segment's way from source to translation: a file for each step. `run` has their order."""

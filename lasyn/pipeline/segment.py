@@ -1,0 +1,37 @@
+"""The value that passes through the steps."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from lasyn.models.interface import Reading, Source
+from lasyn.options import SearchOptions, Templates
+
+
+class Draft(NamedTuple):
+    """One sentence's translation."""
+
+    text: str
+    reading: Reading  # its pieces, words and tags
+
+
+Output = tuple[Draft, ...]  # one for each of a segment's sentences
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A line of input with its request, and what the steps so far have found for it."""
+
+    text: str
+    options: SearchOptions
+    free_options: SearchOptions  # the same without any control that may fail
+    templates: Templates | None = None
+    sentences: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    outputs: tuple[Output, ...] = ()  # best first
+    free: Output | None = None  # the first output before a control changed it
+    status: str | None = None
+    error: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    def warned(self, *warnings: str) -> "Segment":
+        return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))

@@ -1,0 +1,28 @@
+"""Cutting a segment into sentences, and those into the model's pieces."""
+
+from dataclasses import replace
+
+from lasyn.errors import over_limit
+from lasyn.pipeline.segment import Segment
+from lasyn.text.sentences import split_sentences
+from lasyn.text.vocabulary import Vocabulary
+
+
+def split(segment: Segment, vocabulary: Vocabulary, limit: int, language: str | None) -> Segment:
+    """With `sentences` and `sources`, or with an error if one has over `limit` pieces."""
+    # A template speaks for its whole line.
+    whole = segment.options.no_split or any(each.strip() for each in segment.templates or ())
+    parts = [segment.text] if whole else split_sentences(segment.text, language)
+    encode, unknown = vocabulary.encode_source, vocabulary.specials.unk
+    empty = len(encode(""))
+    encoded = [(text, ids) for text in parts if len(ids := encode(text)) > empty]
+    if segment.error or not encoded:
+        return segment
+    sentences, sources = zip(*encoded, strict=True)
+    if too_long := [len(ids) for ids in sources if len(ids) > limit]:
+        return replace(segment, error=over_limit(too_long[0], limit))
+    if any(unknown in ids for ids in sources):
+        strange = [each for each in dict.fromkeys(segment.text) if unknown in encode(each)]
+        shown = " ".join(strange[:20]) + " …" * (len(strange) > 20)
+        segment = segment.warned(f"the model does not know {shown or 'a marker in the text'}")
+    return replace(segment, sentences=sentences, sources=sources)

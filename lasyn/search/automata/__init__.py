@@ -1,0 +1,1 @@
+"""What a search must satisfy, as automata over tags and pieces."""

@@ -1,0 +1,146 @@
+"""The entry to the latent search, for both fairseq's commands and our own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from lasyn.errors import InputError
+from lasyn.models.backbone import Finished
+from lasyn.models.batches import room
+from lasyn.models.latent.network import Network
+from lasyn.options import MAX_BEAM, SearchOptions
+from lasyn.search.automata.automaton import Automaton
+from lasyn.search.automata.moves import Constraint
+from lasyn.search.automata.pattern import wanted_pattern
+from lasyn.search.automata.phrases import Progress
+from lasyn.search.pieces.beam import beam_search
+from lasyn.search.pieces.strategies import PhraseSelector
+from lasyn.search.pieces.variants import Pool, Spell
+
+# Variants come from one wide beam, and from a narrow one for each of the first few.
+BEAM_PER_VARIANT = 4
+AVOIDING_BEAM, MOST_AVOIDED = 5, 9
+
+
+class Steering:
+    """Runs the latent search of a model or an ensemble under one set of options."""
+
+    def __init__(
+        self, networks: Sequence[Network], options: SearchOptions, spell: Spell = tuple
+    ) -> None:
+        """`spell` gives the text of pieces, so that no two variants read alike."""
+        self.networks, self.options, self.variants = networks, options, options.variants
+        self.tagset, self.spell = networks[0].tagset, spell
+        if any(network.tagset != self.tagset for network in networks):
+            raise InputError("the models of an ensemble must have the same tag set and variant")
+        self.pattern = None
+        if options.patterned:
+            self.pattern = wanted_pattern(options.tag_pattern, options.forbid_tags, self.tagset)
+
+    def search(self, source: Tensor, prefix: Tensor | None = None) -> list[list[Finished]]:
+        """Free, or under the pattern; as an n-best list, or as variants."""
+        if self.variants:
+            return self._find_variants(source, prefix, self.variants)
+        return self._run(source, self.options, self._control(len(source)), prefix)
+
+    def _control(self, sentences: int) -> Constraint | None:
+        return Constraint([self.pattern] * sentences) if self.pattern else None
+
+    def _find_variants(
+        self, source: Tensor, prefix: Tensor | None, count: int
+    ) -> list[list[Finished]]:
+        pools = [Pool(self.networks[0], self.options.diversity, self.spell) for _ in source]
+
+        def fill(rows: list[int], beam: int, avoid: Sequence[list[list[int]]] = ()) -> None:
+            options = replace(self.options, beam=beam, nbest=beam, variants=None)
+            start, control = None if prefix is None else prefix[rows], self._control(len(rows))
+            lists = self._run(source[rows], options, control, start, avoid=avoid)
+            for row, found in zip(rows, lists, strict=True):
+                pools[row].add(found)
+
+        beam = max(self.options.beam, BEAM_PER_VARIANT * count)
+        fill(list(range(len(source))), beam)
+        rows = [row for row, pool in enumerate(pools) if len(pool.members) > 1]
+        # One beam's outputs differ in few places, so search again away from the variants so far.
+        for size in range(1, min(count, MOST_AVOIDED + 1) if self.options.diversity else 0):
+            enough = [row for row in rows if len(pools[row].members) >= size]
+            picked = [[each.pieces for each in pools[row].pick(size)] for row in enough]
+            fill(enough, AVOIDING_BEAM, picked)
+        # Sentences that still have too few get wider beams, unless a pattern seems to fix the tags.
+        rows = [row for row in rows if pools[row].tag_sequences > 1 or not self.pattern]
+        if 3 * beam <= MAX_BEAM:
+            fill([row for row in rows if pools[row].constructions < count], 3 * beam)
+        if 9 * beam <= MAX_BEAM:
+            fill([row for row in rows if pools[row].tag_sequences < count], 9 * beam)
+        return [pool.pick(count) for pool in pools]
+
+    def follow(
+        self, source: Tensor, templates: Sequence[list[list[int]]], prefix: Tensor | None = None
+    ) -> list[list[Finished]]:
+        """The best translations under each of a sentence's templates, in their order."""
+        if self.pattern or self.variants:
+            raise InputError("--tag-templates excludes --tag-pattern, --forbid-tags and --variants")
+        size, pad = len(self.tagset), self.networks[0].backbone.specials.pad
+        blank = ((source != pad).sum(1) == 1).tolist()
+        owners = [row for row, each in enumerate(templates) if not blank[row] for _ in each]
+        chains = [
+            Automaton.chain(tags, size)
+            for row, each in enumerate(templates)
+            if not blank[row]
+            for tags in each
+        ]
+        free = [row for row, each in enumerate(templates) if blank[row] or not each]
+        results: list[list[Finished]] = [[] for _ in templates]
+        missed = set()
+        for rows, control in ((owners, Constraint(chains, given=True)), (free, None)):
+            start = None if prefix is None else prefix[rows]
+            lists = self._run(source[rows], self.options, control, start)
+            for row, found in zip(rows, lists, strict=True):
+                results[row] += found
+                missed |= set() if found else {row}
+        # A gap would shift the other templates' outputs, so the whole line counts as failed.
+        return [[] if row in missed else found for row, found in enumerate(results)]
+
+    def include(
+        self, source: Tensor, phrases: Sequence[Sequence[Sequence[int]]], ordered: bool
+    ) -> list[list[Finished]]:
+        """The best translations that hold each of their sentence's phrases, given as pieces."""
+        starts = [Progress.start(each, ordered) for each in phrases]
+        return self._run(source, self.options, None, None, starts)
+
+    def gold(
+        self, source: Tensor, tags: Sequence[list[int]], prefix: Tensor | None = None
+    ) -> list[list[Finished]]:
+        """The oracle: one given tag for each piece of the reference."""
+        chains = [Automaton.chain(each, len(self.tagset)) for each in tags]
+        longest = max(self.options.max_len_b, *map(len, tags))
+        options = replace(self.options, min_len=0, max_len_b=longest)
+        return self._run(source, options, Constraint(chains, given=True, by_piece=True), prefix)
+
+    @torch.no_grad()
+    def _run(
+        self,
+        source: Tensor,
+        options: SearchOptions,
+        control: Constraint | None,
+        prefix: Tensor | None,
+        phrases: Sequence[Progress] = (),
+        avoid: Sequence[list[list[int]]] = (),
+    ) -> list[list[Finished]]:
+        size = max(1, room(options.beam, source.device) // source.size(1))
+        size = -(-len(source) // max(1, -(-len(source) // size))) or 1  # parts of equal size
+        found, pad = [], self.networks[0].backbone.specials.pad
+        for start in range(0, len(source), size):
+            part = slice(start, start + size)
+            found += beam_search(
+                self.networks,
+                source[part],
+                options,
+                control and control._replace(automata=control.automata[part]),
+                None if prefix is None else prefix[part],
+                PhraseSelector(options, phrases[part], pad) if phrases else None,
+                avoid[part],
+            )
+        return found

@@ -1,0 +1,1 @@
+"""The beam in which guides judge whole words."""

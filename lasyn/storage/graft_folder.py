@@ -1,0 +1,86 @@
+"""A grafted model's folder: the head, its lexicon, and the card that names its base."""
+
+import shutil
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from lasyn.errors import InputError
+from lasyn.files import Manifest
+from lasyn.models.bases.card import BaseCard
+from lasyn.models.grafted.tag_head import HeadSizes, TagHead
+from lasyn.schemas import Schema, read_manifest, write_manifest
+from lasyn.text.lexicon import Lexicon
+from lasyn.text.words import Joiners
+
+VERSION = 1
+MANIFEST, WEIGHTS, LANGUAGE = "graft.json", "head.safetensors", "language.toml"
+GRAFTED = Manifest(
+    MANIFEST,
+    "lasyn graft",
+    ("base", "tags"),
+    lambda fields: [WEIGHTS, *[LANGUAGE] * fields["own_language"]],
+)
+LEXICON = ("lexicon.verbs", "lexicon.bits")
+
+
+class TagUsage(Schema):
+    meaning: str
+    share: float
+    words: str  # the commonest, separated by spaces
+
+
+class GraftFields(Schema):
+    """graft.json"""
+
+    source_lang: str
+    target_lang: str
+    training: dict[str, Any]  # the tagger, the amount of text and the held-out accuracy
+    base: BaseCard
+    sizes: HeadSizes
+    joiners: Joiners
+    own_language: bool  # the folder has the user's language file, in place of the package's
+    tags: dict[str, TagUsage]  # in the order of their ids
+
+
+@dataclass
+class StoredGraft:
+    """The contents of the folder."""
+
+    fields: GraftFields
+    head: TagHead
+    lexicon: Lexicon
+
+    def write(self, folder: Path, language_file: Path | None) -> None:
+        """Into an empty folder."""
+        weights = {
+            # Trained weights fit in 16 bits. The states' mean and spread may not.
+            name: (weight.half() if weight.dim() > 1 else weight).cpu().contiguous()
+            for name, weight in self.head.state_dict().items()
+        }
+        weights |= dict(zip(LEXICON, map(torch.tensor, self.lexicon.arrays()), strict=True))
+        (folder / WEIGHTS).write_bytes(save(weights))
+        if language_file:
+            shutil.copyfile(language_file, folder / LANGUAGE)
+        write_manifest(folder / MANIFEST, VERSION, self.fields)
+
+    @classmethod
+    def open(cls, folder: Path) -> "StoredGraft":
+        fields = read_manifest(folder / MANIFEST, VERSION, GraftFields)
+        try:
+            weights = load_file(folder / WEIGHTS)
+            lexicon = Lexicon.from_arrays(*(weights.pop(name).numpy() for name in LEXICON))
+            with torch.random.fork_rng([]):  # loading must not move the caller's random state
+                head = TagHead(fields.sizes)
+            head.load_state_dict(weights)
+            if len(fields.tags) != head.sizes.tags:
+                raise ValueError("its weights belong to another tag set")
+        except (SafetensorError, OSError, KeyError, ValueError, RuntimeError, zlib.error) as error:
+            reason = " ".join(str(error).split())[:200]
+            raise InputError(f"{folder}: the model is damaged or incomplete ({reason})") from error
+        return cls(fields, head.eval().requires_grad_(False), lexicon)
