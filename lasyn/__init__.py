@@ -38,7 +38,7 @@ __all__ = [
 # Imported on first use, because torch takes seconds.
 _LAZY = {
     "Translator": "translator",
-    "evaluate": "evaluation",
+    "evaluate": "evaluation.report",
     "export": "storage.export",
     "graft": "grafting.graft",
     "load": "translator",
