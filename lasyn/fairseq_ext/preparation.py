@@ -3,7 +3,6 @@
 import logging
 import re
 from contextlib import closing
-from dataclasses import replace
 
 from joblib import cpu_count
 from tqdm import tqdm
@@ -67,7 +66,7 @@ def prepare(options: PrepareOptions) -> Prepared:
             with closing(encode_rows(corpus, Encoder(subwords, tagger), workers)) as pairs:
                 writer.write(split, tqdm(pairs, split, len(corpus), unit=" pairs", mininterval=1))
         writer.finish()
-    return replace(data, folder=out)
+    return data.model_copy(update={"folder": out})
 
 
 def _folder_to_extend(
