@@ -56,6 +56,23 @@ class FormTable(Schema):
     alike: list[str] = []
 
 
+class Variant(Schema, frozen=True):
+    """Other spellings for some cells of a verb's table. Those that the word list has are kept."""
+
+    of: str = ""  # features
+    word: Regex
+    to: str
+
+
+class DictionaryTable(Schema, frozen=True):
+    language: str  # its code in ablaut and simplemma
+    endings: str = ""  # a few of the verbs', by which a word's other lemmas are found
+    irregular: str = ""  # verbs whose forms the word list may give to other lemmas
+    particles: str = ""  # of separable verbs
+    respell: tuple[tuple[Regex, str], ...] = ()  # older spellings, and today's
+    variants: tuple[Variant, ...] = ()
+
+
 class WordClass(Schema):
     words: str | None = None
     tags: str = "_"
@@ -118,6 +135,7 @@ class Language(Schema, extra="allow"):
     words: Joiners = Joiners()
     tags: TagTable = TagTable()
     forms: FormTable = FormTable()
+    dictionary: DictionaryTable | None = None
     inflections: dict[str, Inflection] = {}
 
     @property

@@ -1,0 +1,35 @@
+"""One interface to a language's words: their analyses, a lemma's forms, and whether one exists."""
+
+from functools import cache, lru_cache
+
+from lasyn.languages.analysis import Analysis, Features, Paradigms
+from lasyn.languages.schema import DictionaryTable
+from lasyn.languages.verbs import Verbs
+from lasyn.languages.word_list import WordList
+
+
+class Morphology:
+    """A language's dictionary, with `Paradigms` for each part of speech that it can inflect."""
+
+    def __init__(self, table: DictionaryTable) -> None:
+        self.table, self.words = table, WordList(table)
+        self.verbs = Verbs(table, self.words)
+        self.parts: dict[str, Paradigms] = {"VERB": self.verbs}
+        self.analyses = lru_cache(1 << 15)(self._analyses)
+
+    def knows(self, word: str) -> bool:
+        """Whether the word list has it, or it is a form of a lemma that the list has."""
+        return bool(self.words.lemma(word) or self.analyses(word))
+
+    def forms(self, lemma: str, wanted: Features, pos: str = "VERB") -> list[Analysis]:
+        """The cells of `lemma` that have all the `wanted` features."""
+        return [each for each in self.parts[pos].paradigm(lemma) if wanted <= each.features]
+
+    def _analyses(self, word: str, pos: str = "VERB") -> tuple[Analysis, ...]:
+        return tuple(self.parts[pos].analyses(word))
+
+
+@cache
+def morphology_of(table: DictionaryTable | None) -> Morphology | None:
+    """The one `Morphology` of a language file's `[dictionary]`, if it has that table."""
+    return table and Morphology(table)
