@@ -83,6 +83,13 @@ class SearchOptions:
         0.5, "Higher gives variants that share fewer words, at a lower quality."
     )
     no_split: bool = option(False, "Translate each line whole, even if it has several sentences.")
+    markup: Literal["html", "xml", "markdown"] | None = option(
+        None, "The text has this markup. Its inline tags move to their words' translations."
+    )
+    protect: tuple[str, ...] = option(
+        (), "A regular expression for more text that must come back unchanged."
+    )
+    raw: bool = option(False, "Give the model's own text: protect, restore and retry nothing.")
     latent_score: Literal["marginal", "joint"] = option(
         "marginal", "A step's score: log P(y), or the largest log P(y, z)."
     )
@@ -131,6 +138,8 @@ class SearchOptions:
             raise InputError(f"--variants must be between 1 and {MAX_VARIANTS}")
         if self.variants and self.nbest > 1:
             raise InputError("--variants and --nbest exclude each other")
+        if self.raw and (self.markup or self.protect):
+            raise InputError("--raw excludes --markup and --protect")
         phrases = (*self.require, *self.ban, self.prefix or "")
         if len(phrases) > MAX_PHRASES + 1 or max(map(len, phrases)) > MAX_PHRASE_CHARACTERS:
             raise InputError(
@@ -215,6 +224,7 @@ def control_flag(name: str, value: str = "") -> str:
 
 def _checked(name: str, value: Any, kind: Any) -> Any:
     """A caller's value as the option's own type."""
+    kind = get_args(kind)[0] if type(None) in get_args(kind) else kind
     if get_origin(kind) is Literal:
         if value not in get_args(kind):
             raise InputError(f"{name} must be {' or '.join(get_args(kind))}, not {value}")
@@ -225,7 +235,7 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
         return tuple(value) if texts else (value,)
     if name == "forbid_tags" and texts:
         return " ".join(value)
-    kind = get_origin(kind) if get_origin(kind) is tuple else (*get_args(kind), kind)[0]
+    kind = get_origin(kind) if get_origin(kind) is tuple else kind
     accepted, words = KINDS[kind]
     if not isinstance(value, accepted):
         raise InputError(f"{name} must be {words}, not {type(value).__name__}")

@@ -9,6 +9,9 @@ from torch import Tensor
 
 from lasyn.text.vocabulary import Specials
 
+# Gets each decoder layer's queries (B, H, T, e) and its keys of the source (B, H, N, e).
+Seen = list[tuple[Tensor, Tensor]]
+
 
 class Encoded(NamedTuple):
     """The encoder's output."""
@@ -58,5 +61,5 @@ class Backbone(Protocol):
     def start(self, encoded: Encoded, beam: int) -> Stepper:
         """A decoder for at most `beam` hypotheses a sentence."""
 
-    def decode(self, previous: Tensor, encoded: Encoded) -> Tensor:
+    def decode(self, previous: Tensor, encoded: Encoded, seen: Seen | None = None) -> Tensor:
         """The states of all positions at once: (B, T), padded on the right -> (B, T, d)"""

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lasyn.languages.schema import Language
-from lasyn.models.backbone import Backbone
+from lasyn.models.backbone import Backbone, Seen
 from lasyn.models.recorder import Recorder
 from lasyn.options import SearchOptions
 from lasyn.results import Tag
@@ -99,6 +99,18 @@ class Model(ABC):
     def with_posteriors(self, source: Source, reading: Reading) -> Reading:
         """The same, with `log_posteriors` and with log P(y) as each step's score."""
         return reading
+
+    def attention(self, source: Tensor, target: Tensor) -> Tensor:
+        """Where each of the decoder's A heads looks as it predicts each piece of `target`.
+
+        (B, N), (B, T), both padded on the right -> (B, A, T, N)
+        """
+        previous, encoded = target.roll(1, 1), self.backbone.encode(source)
+        previous[:, 0] = self.specials.start
+        seen: Seen = []
+        self.backbone.decode(previous, encoded, seen)
+        logits = [q[:, :, -target.size(1) :] @ k.mT * q.size(-1) ** -0.5 for q, k in seen]
+        return torch.cat(logits, 1).float().add_(encoded.mask).softmax(-1)
 
     @abstractmethod
     def score(self, source: Source, target: list[int], options: SearchOptions) -> Reading:

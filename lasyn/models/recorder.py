@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from lasyn.models.backbone import Backbone, Encoded, Stepper
+from lasyn.models.backbone import Backbone, Encoded, Seen, Stepper
 
 EncoderCache = dict[tuple[int, ...], Tensor]  # a source's ids -> its states (N, d)
 
@@ -33,8 +33,8 @@ class Recorder:
         self.cache |= {key: h[: len(key)] for key, h in zip(keys, encoded.states, strict=True)}
         return encoded
 
-    def decode(self, previous: Tensor, encoded: Encoded) -> Tensor:
-        return self.backbone.decode(previous, encoded)
+    def decode(self, previous: Tensor, encoded: Encoded, seen: Seen | None = None) -> Tensor:
+        return self.backbone.decode(previous, encoded, seen)
 
     def start(self, encoded: Encoded, beam: int) -> Stepper:
         self.stepper, self.steps = self.backbone.start(encoded, beam), []

@@ -16,9 +16,10 @@ from lasyn.search.automata.templates import SEPARATOR
 SAMPLING_FLAGS = ("temperature", "sampling_topk", "sampling_topp")
 STOCK = {each.name for each in fields(GenerationConfig)}
 # Our search options: those that fairseq has a flag for, and those that the task adds one for.
-# fairseq's commands never split a line into sentences.
+# fairseq's commands take a line as it is: they neither split it nor protect any of it.
+FOR_TEXT = ("no_split", "markup", "protect", "raw")
 SHARED = [each.name for each in fields(SearchOptions) if each.name in STOCK]
-ADDED = [each for each in fields(SearchOptions) if each.name not in {*STOCK, "no_split"}]
+ADDED = [each for each in fields(SearchOptions) if each.name not in {*STOCK, *FOR_TEXT}]
 NAMED = list(control_options(shipped_controls()))
 # The flags of controls that may fail.
 CAREFUL = [*(each.name for each in NAMED), *CAREFUL_OPTIONS]

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.models.backbone import Encoded
+from lasyn.models.backbone import Encoded, Seen
 from lasyn.models.caches import KeyCache, keep_rows
 from lasyn.models.linear import Linear
 from lasyn.text.vocabulary import Specials
@@ -59,6 +59,7 @@ class Stack:
         attend: Callable[[int, Tensor], Tensor],  # layer, (B, T, q|k|v, H, e) -> (B, T, H, e)
         source_keys: list[Tensor] | None = None,  # (B, k|v, H, N, e) for each layer
         source_mask: Tensor | None = None,
+        seen: Seen | None = None,
     ) -> Tensor:
         def own(index: int, block: Attention, x: Tensor) -> Tensor:
             projected = block.project(x).unflatten(2, (3, self.heads, -1))
@@ -66,6 +67,8 @@ class Stack:
 
         def cross(block: Attention, keys: Tensor, x: Tensor) -> Tensor:
             query = block.project(x).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            if seen is not None:
+                seen.append((query, keys[:, 0]))
             mixed = F.scaled_dot_product_attention(query, keys[:, 0], keys[:, 1], source_mask)
             return block.out(mixed.transpose(1, 2).flatten(2))
 
@@ -126,13 +129,13 @@ class FrozenModel:
         mask = x.new_zeros(source.shape).masked_fill_(~real, -math.inf)[:, None, None]
         return Encoded(self.encoder.run(x, self.encoder.attend_all(mask)), mask)
 
-    def decode(self, previous: Tensor, encoded: Encoded) -> Tensor:
+    def decode(self, previous: Tensor, encoded: Encoded, seen: Seen | None = None) -> Tensor:
         lead = previous.new_tensor(self.specials.lead).expand(len(previous), -1)
         tokens = torch.cat([lead, previous], 1)
         length = tokens.size(1)
         x = self.decoder.embed(tokens, torch.arange(length, device=tokens.device))
         attend = self.decoder.attend_all(x.new_full((1, 1, length, length), -math.inf).triu_(1))
-        states = self.decoder.run(x, attend, self.decoder.source_keys(encoded), encoded.mask)
+        states = self.decoder.run(x, attend, self.decoder.source_keys(encoded), encoded.mask, seen)
         return states[:, lead.size(1) :]
 
     def start(self, encoded: Encoded, beam: int) -> "FrozenStepper":

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.models.backbone import Encoded
+from lasyn.models.backbone import Encoded, Seen
 from lasyn.models.caches import short_softmax
 from lasyn.models.latent.config import ModelConfig
 from lasyn.models.products import linear
@@ -74,11 +74,11 @@ class Body:
             x = self._block(x, f"{name}.final_layer_norm", pre, self._feed_forward, name)
         return Encoded(self._norm(x, "encoder.layer_norm"), mask)
 
-    def decode(self, previous: Tensor, source: Encoded) -> Tensor:
+    def decode(self, previous: Tensor, encoded: Encoded, seen: Seen | None = None) -> Tensor:
         """States for all positions at once: (B, T), padded on the right -> (B, T, d)"""
         x = self.embed("decoder", previous, (previous != PAD).cumsum(1))
         attend = partial(self._attend_self, heads=self.config.decoder_heads, mask=None)
-        return self.decoder_layers(x, attend, self.source_keys(source), source.mask)
+        return self.decoder_layers(x, attend, self.source_keys(encoded), encoded.mask, seen)
 
     def source_keys(self, source: Encoded) -> dict[str, tuple[Tensor, ...]]:
         """Each decoder layer's keys and values of the source, (B, H, S, d/H) each."""
@@ -92,10 +92,13 @@ class Body:
         attend_self: Callable[[Tensor, str], Tensor],
         source_keys: Mapping[str, tuple[Tensor, ...]],
         source_mask: Tensor,
+        seen: Seen | None = None,
     ) -> Tensor:
         def attend_source(x: Tensor, name: str) -> Tensor:
             (query,) = self.project(x, name, "q", self.config.decoder_heads)
             keys, values = source_keys[name]
+            if seen is not None:
+                seen.append((query, keys))
             return self.attend(name, query, keys, values, source_mask)
 
         for layer in range(self.config.decoder_layers):
