@@ -19,6 +19,7 @@ from lasyn.pipeline.run import Pipeline
 from lasyn.pipeline.segment import Segment
 from lasyn.results import Control, Hypothesis, Tag, Translation
 from lasyn.storage.loading import open_model
+from lasyn.supervision import check_in
 from lasyn.text.lines import clean
 
 
@@ -116,6 +117,7 @@ class Translator:
     def _options(
         self, keywords: Mapping[str, Any], templated: bool = False, own: Any = None
     ) -> SearchOptions:
+        check_in()
         if own and not isinstance(own, Mapping):
             raise InputError(f"a request must be a mapping, not {type(own).__name__}")
         for name in set(own or ()) - set(self._per_line):

@@ -6,11 +6,15 @@ from typing import Protocol, TypeVar
 import torch
 from torch import Tensor
 
+from lasyn.supervision import check_in, is_supervised
 from lasyn.text.vocabulary import Specials
 
 Key = TypeVar("Key")
 BUDGET = 7500  # hypotheses times source pieces in one batch, which bounds memory at any beam
 GPU_FACTOR = 20
+# Supervised work can be stopped only between two steps, so its batches are smaller. A step's time
+# and memory grow with the hypotheses, however short their sources are.
+SUPERVISED_PIECES, SUPERVISED_HYPOTHESES = 500, 120
 
 
 class Placed(Protocol):
@@ -34,14 +38,24 @@ def by_length(lengths: Mapping[Key, int], pieces: int) -> Iterator[list[Key]]:
 
 def room(beam: int, device: torch.device) -> int:
     """The source pieces in one batch of a search."""
-    return BUDGET * (GPU_FACTOR if device.type == "cuda" else 1) // beam
+    return BUDGET * _factor(device) // beam
+
+
+def _factor(device: torch.device) -> int:
+    return GPU_FACTOR if device.type == "cuda" else 1
 
 
 def in_batches(
     sources: Sequence[list[int]], beam: int, model: Placed
 ) -> Iterator[tuple[list[int], Tensor]]:
     """The places of each batch's sources, and those sources (B, N)."""
-    for rows in by_length(dict(enumerate(map(len, sources))), room(beam, model.device)):
+    lengths, pieces = list(map(len, sources)), room(beam, model.device)
+    if is_supervised():
+        pieces = min(pieces, SUPERVISED_PIECES * _factor(model.device))
+        least = pieces * beam // (SUPERVISED_HYPOTHESES * _factor(model.device))
+        lengths = [max(each, least) for each in lengths]
+    for rows in by_length(dict(enumerate(lengths)), pieces):
+        check_in()
         yield rows, padded([sources[row] for row in rows], model)
 
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from lasyn.supervision import check_in
+
 DEAD = -1
 UNREACHABLE = 1 << 20
 
@@ -38,6 +40,7 @@ class Automaton:
         """The accepted sequence with the highest sum of `scores` (n, Z), if any has length n."""
         paths: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
         for row in scores:
+            check_in()
             order, grown = np.argsort(-row), dict[int, tuple[float, list[int]]]()
             for state, (total, tags) in paths.items():
                 targets, first = np.unique(self.next[state, order], return_index=True)
@@ -64,6 +67,7 @@ class Automaton:
         table = np.where(np.append(self.distance, 0)[self.next] == UNREACHABLE, DEAD, self.next)
         classes = self.accepting.astype(int)
         while True:  # Moore's refinement
+            check_in(may_pause=False)
             rows = np.column_stack([classes, np.append(classes, DEAD)[table]])
             seen: dict[bytes, int] = {}
             refined = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows])

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from lasyn.search.automata.automaton import DEAD, Automaton
+from lasyn.supervision import check_in
 from lasyn.text.tagset import CONTINUE, TagSet
 
 # Which pieces a move may emit. Only models without a continuation tag need the last two.
@@ -42,6 +43,7 @@ class Moves(NamedTuple):
         distance: list[int] = []
         starts: dict[Automaton, int] = {}
         for automaton in dict.fromkeys(control.automata):
+            check_in()
             # The start gets a state of its own, since no word can be continued there.
             starts[automaton] = len(states)
             base = len(states) + 1

@@ -16,6 +16,7 @@ from lasyn.search.pieces.lattice import Lattice
 from lasyn.search.pieces.selection import Beam, Selector, SteeredSelector
 from lasyn.search.pieces.softmax import SoftmaxProposer
 from lasyn.search.pieces.strategies import GroupSelector, OverlapSelector, SiblingSelector
+from lasyn.supervision import check_in
 
 
 def length_limits(
@@ -73,6 +74,7 @@ def run_beam(
     beam = Beam(zero.to(propose.like), live[:, None], first, select.start(zero), zero, history)
 
     for step in range(int(most.max()) + 1):
+        check_in()
         sentences, width = beam.total.shape
         forced = forced_pieces(prefix, step, live)
         rows = Rows(

@@ -20,6 +20,7 @@ from lasyn.models.interface import Model, Reading, Step
 from lasyn.models.latent.scores import top_k
 from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.search.words.guides import Guide, Offers
+from lasyn.supervision import check_in
 
 LIKELIEST = 20  # pieces that each hypothesis offers by probability alone
 FAVOURED = 8  # more, from those that the guides favour
@@ -198,6 +199,7 @@ def _advance(
     beam: int,
 ) -> list[Offer]:
     """One sentence's next beam, which is empty when its search is over."""
+    check_in()
     parents: list[Partial] = []
     found = []  # parent, row, column, opens
     for row in rows:
