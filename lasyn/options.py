@@ -60,7 +60,7 @@ class SearchOptions:
     )
     require: tuple[str, ...] = option((), "A phrase that the output must have.", per_line=True)
     ban: tuple[str, ...] = option((), "A phrase that the output may not have.", per_line=True)
-    glossary: str | None = option(
+    glossary: str | tuple[tuple[str, str], ...] | None = option(  # from Python, also the pairs
         None, "A file of source terms, each with the target term that it must get."
     )
     inflect: bool = option(
@@ -233,6 +233,10 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
     texts = several and all(isinstance(each, str) for each in value)
     if get_origin(kind) is tuple and (texts or isinstance(value, str)):
         return tuple(value) if texts else (value,)
+    if name == "glossary" and isinstance(value, Mapping):
+        return tuple(
+            (_checked("a term", k, str), _checked("a term", v, str)) for k, v in value.items()
+        )
     if name == "forbid_tags" and texts:
         return " ".join(value)
     kind = get_origin(kind) if get_origin(kind) is tuple else kind
@@ -262,6 +266,7 @@ def public_options() -> Iterator[Declared]:
     for each in fields(SearchOptions):
         marks, kind = each.metadata, cast(Any, each.type)
         if marks["public"]:
+            kind = str | None if each.name == "glossary" else kind
             kind, default = (kind | None, None) if marks["by_model"] else (kind, each.default)
             yield Declared(each.name, kind, default, marks["help"], marks["per_line"])
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -160,7 +161,14 @@ def _plain(name: str) -> str:
 
 def _parse(line: str) -> dict[str, Any]:
     try:
-        value = json.loads(line, strict=False, object_pairs_hook=_unique)
+        value = json.loads(
+            line,
+            strict=False,
+            object_pairs_hook=_unique,
+            # JSON has no NaN or infinity, and fields are written back.
+            parse_constant=lambda text: None if text == "NaN" else text,
+            parse_float=lambda text: float(text) if math.isfinite(float(text)) else text,
+        )
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at")
         raise InputError(f"not JSON: {cause} at column {error.colno}") from error

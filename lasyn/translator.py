@@ -9,6 +9,7 @@ import torch
 
 from lasyn.controls.named import check_controls
 from lasyn.errors import InputError, nearest, over_limit
+from lasyn.languages.features import check_features
 from lasyn.languages.schema import Language
 from lasyn.languages.shipped import GENERAL
 from lasyn.models.interface import Model
@@ -40,7 +41,10 @@ def load(
     place, language = checked_device(device), None
     if language_file:
         check_controls(language := Language.read(Path(language_file)))
-    return Translator(open_model(model, place, precision, Path(base) if base else None, language))
+    opened = open_model(model, place, precision, Path(base) if base else None, language)
+    if language:
+        check_features(language, opened.tagset.names)
+    return Translator(opened)
 
 
 class Translator:

@@ -85,6 +85,8 @@ class Editor:
     def glossary(self, options: SearchOptions) -> Glossary | None:
         if not options.glossary:
             return None
+        if isinstance(options.glossary, tuple):
+            return self._glossary(options.glossary, None)
         path = Path(options.glossary)
         return self._glossary(path, path.is_file() and path.stat().st_mtime_ns)
 

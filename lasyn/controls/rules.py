@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lasyn.controls.classes import WordClasses, as_text
 from lasyn.errors import InputError
+from lasyn.languages.conjugation import check_template
 from lasyn.languages.forms import Form
 from lasyn.languages.schema import Change, Definition, Rewrite
 from lasyn.text.lexicon import normal
@@ -62,6 +63,7 @@ class Rules:
         before, mark, after = change.at.partition("@")
         if not mark:
             raise InputError(f"the context {change.at} has no @")
+        check_template(re.compile(change.word), change.to)
         self._form(change.form)
         return change, self.classes.regex(f"({before})$"), self.classes.regex(after)
 

@@ -78,8 +78,9 @@ def encode_rows(rows: Iterable[Row], encoder: Encoder, workers: int) -> Generato
         for chunk in chunks:
             yield from encoder(chunk)
         return
-    # Forked workers inherit the loaded spaCy model.
-    context = multiprocessing.get_context("fork")
+    # Forked workers inherit the loaded spaCy model. Where there is no fork, it is sent to them.
+    forks = "fork" in multiprocessing.get_all_start_methods()
+    context = multiprocessing.get_context("fork" if forks else "spawn")
     other_children = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, context, _start_worker, (encoder,))
     try:

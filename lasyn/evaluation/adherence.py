@@ -44,7 +44,7 @@ def terms(
     """Phrases count as whole words, in any case. `codes` are the source's and target's language."""
     forms = Forms(language, Lexicon())
     source_forms = Forms(Language.shipped(codes[0]), Lexicon())
-    entries = Glossary(glossary, tuple(codes)) if glossary else None
+    entries = Glossary(glossary, codes) if glossary else None
     present, absent, begun = [], [], []
     for text, asked, source, _ in answers:
         wanted, inflected = list(asked.require), forms if asked.inflect else None

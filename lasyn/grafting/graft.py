@@ -17,7 +17,9 @@ from lasyn.files import staged
 from lasyn.grafting.examples import Examples
 from lasyn.grafting.fitting import Accuracy, fit, measure
 from lasyn.grafting.labels import Labeller
+from lasyn.grafting.pairs import check_pairs
 from lasyn.grafting.reading import Reader
+from lasyn.languages.features import check_features
 from lasyn.languages.schema import Language
 from lasyn.models.bases.registry import describe, load_base
 from lasyn.models.linear import checked_device
@@ -57,6 +59,7 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
     device = checked_device(options.device)
     language = Language.read(own) if own else Language.shipped(options.target_lang)
     check_controls(language)
+    check_features(language)
     corpus = _corpus(options)
     files = [WEIGHTS, *[LANGUAGE] * bool(own)]
     with staged(out, GRAFTED, files, options.overwrite) as scratch, ExitStack() as stack:
@@ -65,6 +68,7 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
         base = load_base(
             card, None if card.revision else Path(card.name), options.precision, device
         )
+        check_pairs(corpus, base)
         pieces, dim = base.model.embeddings.shape
         # Beside the output, since a temporary folder may be in memory.
         sets = [Examples(stack.enter_context(TemporaryFile(dir=scratch)), dim) for _ in range(2)]

@@ -28,11 +28,18 @@ def needed_files(names: Iterable[str]) -> list[str]:
 
 def latest(repository: str) -> tuple[str, list[str]]:
     """A repository's newest commit, and the files of it that are needed."""
-    from huggingface_hub import constants, model_info, snapshot_download
+    from huggingface_hub import constants, model_info, scan_cache_dir
 
     with _fetching(repository):
         if constants.HF_HUB_OFFLINE:
-            folder = Path(snapshot_download(repository, allow_patterns="config.json"))
+            # A download by commit leaves no record of which commit is main.
+            (cached,) = (
+                each
+                for each in scan_cache_dir().repos
+                if (each.repo_type, each.repo_id) == ("model", repository)
+            )
+            newest = max(cached.revisions, key=lambda x: ("main" in x.refs, x.last_modified))
+            folder = newest.snapshot_path
             return folder.name, needed_files(path.name for path in folder.iterdir())
         info = model_info(repository)
         return str(info.sha), needed_files(each.rfilename for each in info.siblings or [])

@@ -8,6 +8,7 @@ import json
 import logging
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,8 @@ def _t5(config: Any) -> Architecture:
     # The length that T5 was trained with; its relative positions set no limit of their own.
     limit = getattr(config, "n_positions", 512)
     return Architecture(
-        *("t5", config.num_heads, config.num_heads, config.dense_act_fn, limit, limit),
+        "t5",
+        *(config.num_heads, config.num_heads, config.dense_act_fn, limit, limit),
         scale=getattr(config, "scale_decoder_outputs", config.model_type == "t5"),
         norm_epsilon=config.layer_norm_epsilon,
         max_distance=config.relative_attention_max_distance,
@@ -40,7 +42,8 @@ def _like_fairseq(config: Any, positions: str, first: int, pre_norm: bool) -> Ar
     heads = config.encoder_attention_heads, config.decoder_attention_heads
     limit = config.max_position_embeddings
     return Architecture(
-        *("fairseq", *heads, config.activation_function, limit, limit, pre_norm, pre_norm),
+        "fairseq",
+        *(*heads, config.activation_function, limit, limit, pre_norm, pre_norm),
         scale=config.scale_embedding,
         positions=positions,
         first_position=first,
@@ -87,6 +90,11 @@ def describe(options: GraftOptions) -> BaseCard:
         "no_repeat_ngram_size": settings.get("no_repeat_ngram_size", 0),
         "unkpen": 0.0,
     }
+    renormalise = bool(settings.get("renormalize_logits"))
+    if renormalise and (search["min_len"] or search["no_repeat_ngram_size"]):
+        logger.warning("%s: renormalize_logits is applied to its banned pieces only", options.base)
+    tied = architecture.layout == "fairseq" and _is_tied(config, folder, files, options.base)
+    architecture = replace(architecture, tied=tied, renormalise=renormalise)
     hashes = {file: sha256(folder / file) for file in files}
     text = describe_tokeniser(tokeniser, folder, prefix, specials)
     return BaseCard("transformers", name, revision, hashes, architecture, specials, text, search)
@@ -104,6 +112,18 @@ def open_base(card: BaseCard, place: Path | None) -> Opened:
             )
     vocabulary = open_tokeniser(folder, card.text, card.specials)
     return Opened(hub.read_weights(folder, card.files), vocabulary)
+
+
+def _is_tied(config: Any, folder: Path, files: list[str], name: str) -> bool:
+    """Some converted OPUS-MT models store an output layer that was never trained."""
+    if not getattr(config, "tie_word_embeddings", False):
+        return False
+    find = hub.read_weights(folder, files)
+    own, *tables = (find(f"{x}.weight") for x in ("lm_head", "decoder.embed_tokens", "shared"))
+    table = next((each for each in tables if each is not None), None)
+    if own is not None and table is not None and not own.equal(table):
+        logger.warning("%s: its lm_head differs from its tied embeddings, which are used", name)
+    return True
 
 
 def _locate(base: str) -> tuple[str, str | None, Path, list[str]]:

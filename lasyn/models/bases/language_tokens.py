@@ -1,23 +1,20 @@
 """How each Hugging Face family is told which language to read and which to write."""
 
+import logging
 import re
 from typing import Any
 
 from lasyn.errors import InputError, nearest
 from lasyn.settings import GraftOptions
 
-# NLLB and multilingual Marian models name languages by ISO 639-3. Any other language can be given
-# by the model's own code, as --source-code or --target-code.
-THREE_LETTERS = dict(
-    pair.split(":")
-    for pair in """
-    af:afr ar:arb bg:bul bn:ben ca:cat cs:ces cy:cym da:dan de:deu el:ell en:eng es:spa et:est
-    eu:eus fa:pes fi:fin fr:fra ga:gle gl:glg he:heb hi:hin hr:hrv hu:hun id:ind is:isl it:ita
-    ja:jpn ko:kor lt:lit lv:lvs mk:mkd nb:nob nl:nld pl:pol pt:por ro:ron ru:rus sk:slk sl:slv
-    sr:srp sv:swe th:tha tr:tur uk:ukr vi:vie zh:zho
-    """.split()  # noqa: SIM905
-)
-LANGUAGE_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}|__\w+__|>>\w+<<")
+logger = logging.getLogger("lasyn")
+# A family's pieces that name a language. NLLB's type is m2m_100, and MADLAD's is t5.
+LANGUAGE_TOKENS = {
+    "marian": r">>\w+<<",
+    "m2m_100": r"[a-z]{3}_[A-Z][a-z]{3}|__[a-z]{2,3}__",
+    "mbart": r"[a-z]{2}_[A-Z]{2}",
+    "t5": r"<2[a-z]{2,3}([_-]\w+)*>",
+}
 
 
 def choose_languages(
@@ -28,7 +25,8 @@ def choose_languages(
     prefix = settings.get("prefix", "") if options.task_prefix is None else options.task_prefix
     first = settings.get("decoder_start_token_id", getattr(config, "decoder_start_token_id", None))
     tokens = tokeniser.get_vocab() | getattr(tokeniser, "lang_token_to_id", {})  # M2M-100's
-    codes = list(filter(LANGUAGE_TOKEN.fullmatch, tokens))
+    family = config.model_type.replace("mt5", "t5")
+    codes = list(filter(re.compile(LANGUAGE_TOKENS.get(family, "(?!)")).fullmatch, tokens))
     if config.model_type in ("m2m_100", "mbart"):
         source = _code(options.source_code or options.source_lang, codes, "source", options)
         target = _code(options.target_code or options.target_lang, codes, "target", options)
@@ -38,8 +36,16 @@ def choose_languages(
         if tokeniser("")["input_ids"][-1] != tokeniser.eos_token_id:
             return prefix, [language]
         return prefix, [tokeniser.eos_token_id if first is None else first, language]
-    if config.model_type == "marian" and codes and options.task_prefix is None:
-        prefix = _code(options.target_code or options.target_lang, codes, "target", options) + " "
+    if not prefix and options.task_prefix is None:
+        if codes:
+            prefix = _code(options.target_code or options.target_lang, codes, "target", options)
+            prefix += " "
+        elif family == "t5":
+            logger.warning(
+                "%s: names no prefix for this pair, so it may not translate; most T5 models need "
+                "a --task-prefix such as 'translate English to German: ', and '' says it has none",
+                options.base,
+            )
     start = [tokeniser.pad_token_id if first is None else first]
     forced = settings.get("forced_bos_token_id")
     return prefix, start if forced is None else [*start, forced]
@@ -64,12 +70,21 @@ def _check_pair(tokeniser: Any, config: Any, options: GraftOptions) -> None:
 
 
 def _code(language: str, codes: list[str], side: str, options: GraftOptions) -> str:
-    def name(code: str) -> str:
-        return code.strip("_<>")
+    """The model's own code, such as >>ara<< or arb_Arab for ar."""
+    from babel.core import get_global
 
-    spellings = {language, THREE_LETTERS.get(language)}
+    def name(code: str) -> str:
+        return code.strip("_<>2")
+
+    def usual(code: str) -> str:
+        return get_global("language_aliases").get(code, code)
+
     found = [code for code in codes if language in (code, name(code))]
-    found = found or [code for code in codes if name(code).split("_")[0] in spellings]
+    if not found:
+        found = [code for code in codes if usual(name(code).split("_")[0]) == usual(language)]
+        # Beside a language's code, Marian may list the same with a script, or its standard form.
+        plain = sorted(code for code in found if "_" not in name(code))
+        found = plain[:1] or found
     if len(found) != 1:
         hint = " ".join(map(name, found)) or nearest(language, map(name, codes))
         raise InputError(

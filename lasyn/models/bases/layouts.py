@@ -22,6 +22,7 @@ ACTIVATIONS: dict[str, Function] = {
     "silu": partial(F.silu, inplace=True),
     "swish": partial(F.silu, inplace=True),
 }
+RULED_OUT = -1e4  # a logit that has no probability, and is finite in fp16
 
 
 class Layout:
@@ -77,6 +78,9 @@ class Layout:
     def output_layer(self, weight: Tensor, bias: Tensor | None, scale: float = 1.0) -> Linear:
         """`scale` multiplies its input."""
         factor: Tensor | float = scale
+        if self.architecture.renormalise:
+            bias = torch.zeros(len(weight)) if bias is None else bias.float().clone()
+            bias[list(self.card.specials.never)] = RULED_OUT
         if self.precision == "int8":
             # A few columns have tiny weights and huge inputs, which use up the input's 8 bits.
             # Equal column sizes cut T5's error in this layer to a thirtieth.
@@ -110,6 +114,7 @@ class FairseqLayout(Layout):
     def output(self) -> Linear:
         names = ("lm_head", "decoder.output_projection", "decoder.embed_tokens", "shared")
         weight = self.get(*(f"{name}.weight" for name in (*names, "encoder.embed_tokens")))
+        weight = self.embeddings("decoder") if self.architecture.tied else weight
         bias = self.find("final_logits_bias")
         return self.output_layer(weight, None if bias is None else bias.flatten())
 

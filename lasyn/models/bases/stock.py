@@ -71,7 +71,8 @@ def describe(options: GraftOptions) -> BaseCard:
     files = [str(path), *(side[key] for side in sides for key in ("dictionary", "subwords"))]
     padding = [i for i, piece in enumerate(pieces[1]) if re.fullmatch(r"madeupword\d+", piece)]
     return BaseCard(
-        *("fairseq", str(path), None, {file: sha256(Path(file)) for file in dict.fromkeys(files)}),
+        "fairseq",
+        *(str(path), None, {file: sha256(Path(file)) for file in dict.fromkeys(files)}),
         _architecture(weights, settings),
         FAIRSEQ_SPECIALS._replace(never=(BOS, PAD, *padding)),
         {"sides": sides},

@@ -116,11 +116,12 @@ class TransformersTokeniser(Tokeniser):
         super().__init__(text, specials)
         self.inner = inner = transformers_tokeniser(folder)
         self.fsmt = hasattr(inner, "moses_tokenize")
-        if self.fsmt:  # whose get_tgt_vocab raises a TypeError
+        # FSMT's and Marian's get_tgt_vocab raise a TypeError.
+        if self.fsmt:
             self.ids = {piece: index for index, piece in inner.decoder.items()}
         else:
             two_sided = getattr(inner, "separate_vocabs", False)
-            self.ids = inner.get_tgt_vocab() if two_sided else inner.get_vocab()
+            self.ids = inner.target_encoder if two_sided else inner.get_vocab()
         names = {index: piece for piece, index in self.ids.items()}
         self.pieces = [names.get(index, "") for index in range(max(names) + 1)]
 

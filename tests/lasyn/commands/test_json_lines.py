@@ -96,3 +96,11 @@ def test_doubtful_fields_pass_through_with_one_warning(caplog):
     assert "input_input_status" in collides
     assert "--beam" in call_wide
     assert '"formality"' in misspelt
+
+
+def test_numbers_that_json_lacks_are_not_written_back():
+    line = '{"text": "a", "x": 1e999, "y": [NaN, -Infinity, 0.5]}'
+    row = RowReader("in", True, "text").read(line)
+    assert (
+        json.dumps(row.fields, allow_nan=False) == '{"x": "1e999", "y": [null, "-Infinity", 0.5]}'
+    )
