@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lasyn.errors import InputError
 from lasyn.registration import register
-from lasyn.results import Control, Hypothesis, Tag, Translation
+from lasyn.results import Control, Hypothesis, Outcome, Tag, Translation
 from lasyn.settings import GraftOptions, PrepareOptions
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ __all__ = [
     "Hypothesis",
     "InputError",
     "PrepareOptions",
+    "Outcome",
     "Tag",
     "Translation",
     "Translator",

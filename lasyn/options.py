@@ -222,6 +222,16 @@ def control_flag(name: str, value: str = "") -> str:
     return "--control " + shlex.quote(f"{name}={value}".removesuffix("="))
 
 
+def label_flag(label: str) -> str:
+    """How the control of an `Outcome` is set in a shell."""
+    name, _, value = label.partition("=")
+    if name == "glossary":
+        return f"the glossary's term for {shlex.quote(value)}"
+    if name in {each.name for each in fields(SearchOptions)}:
+        return f"{flag_name(name)} {shlex.quote(value)}"
+    return control_flag(name, value)
+
+
 def _checked(name: str, value: Any, kind: Any) -> Any:
     """A caller's value as the option's own type."""
     kind = get_args(kind)[0] if type(None) in get_args(kind) else kind

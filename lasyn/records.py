@@ -5,7 +5,7 @@ import logging
 import math
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -15,7 +15,7 @@ from lasyn.results import Hypothesis, Translation
 
 logger = logging.getLogger("lasyn")
 
-OUTPUT_FIELDS = ("source", "hypotheses", "error", "status", "free", "warnings")
+OUTPUT_FIELDS = ("source", "hypotheses", "error", "status", "free", "warnings", "outcomes")
 # A row names each control by itself, so a field called "control" is the user's own.
 PER_LINE = {each.name: each.per_line for each in public_options() if each.name != "control"}
 # The first line of a JSON array of objects, or of an indented object.
@@ -40,6 +40,7 @@ def to_record(result: Translation) -> dict[str, Any]:
     if result.status:
         free = result.free and described(result.free)
         optional |= {"status": result.status, "free": free, "warnings": result.warnings}
+        optional["outcomes"] = list(map(asdict, result.outcomes))
     return record | {name: value for name, value in optional.items() if value}
 
 

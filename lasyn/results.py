@@ -17,16 +17,28 @@ class Hypothesis:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """What became of one control in one sentence of a line."""
+
+    sentence: int  # from 0
+    control: str  # such as tense=past or require=Wort
+    status: str  # met, already or failed
+    reason: str | None  # why it failed
+    text: str  # the sentence as it stands in the output
+
+
+@dataclass(frozen=True)
 class Translation:
     """What became of one line of input."""
 
     source: str
     hypotheses: list[Hypothesis]  # empty for a blank source, and with an error
     error: str | None = None
-    # Under a named control or terms: met, already or failed. Failing gives the free translation.
+    # Under a named control or terms: met, already, or failed if any of `outcomes` is.
     status: str | None = None
     free: Hypothesis | None = None  # the free translation, if a control changed it
     warnings: list[str] = field(default_factory=list)  # among them, why a control failed
+    outcomes: list[Outcome] = field(default_factory=list)
 
     @property
     def text(self) -> str:

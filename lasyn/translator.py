@@ -71,21 +71,39 @@ class Translator:
         `options` are the search flags of `lasyn translate`, and the model's controls. `requests`
         has a mapping for each line, with its own controls; a bad one gives only its line an error.
         """
-        texts = [clean(text) for text in ([sentences] if isinstance(sentences, str) else sentences)]
-        templated = tag_templates is not None
-        shared = self._options(options, templated)
-        templates = _one_each("templates", tag_templates, str, len(texts))
-        self._pipeline.drafter.check(shared, templates if templated else ())
-        controls = (*self._per_line, "glossary")
-        free = self._options({k: v for k, v in options.items() if k not in controls})
-        segments, wishes = [], _one_each("requests", requests, Mapping, len(texts))
-        for text, template, request in zip(texts, templates, wishes, strict=True):
-            try:
-                own = self._options(options, templated, request) if request else shared
-                segments.append(Segment(text, own, free, template))
-            except InputError as error:
-                segments.append(Segment(text, shared, free, template, error=str(error)))
+        texts = list(map(clean, _lines(sentences)))
+        segments = self._segments(texts, tag_templates, requests, options)
         return [join(each, self._model, posteriors) for each in self._pipeline.run(segments)]
+
+    @torch.inference_mode()
+    def revise(
+        self,
+        drafts: str | Sequence[str],
+        sources: str | Sequence[str] | None = None,
+        *,
+        requests: Sequence[Mapping[str, Any]] | None = None,
+        tags: bool = False,
+        posteriors: bool = False,
+        **options: Any,
+    ) -> list[Translation]:
+        """Apply controls to finished translations. Only the words that must change do.
+
+        `options` and `requests` are those of `translate`. The model reads no more than the
+        controls need, so a hypothesis has a score, words and tags only with `tags`.
+        """
+        lines = _lines(drafts)
+        texts = [clean(each or "") for each in _one_each("sources", sources, str, len(lines))]
+        shared = self._options(options)
+        if shared.variants or shared.nbest > 1:
+            raise InputError(
+                "revising gives one translation, so --variants and --nbest do not apply"
+            )
+        if shared.glossary and sources is None:
+            raise InputError("a glossary needs the sources, in which its terms are looked up")
+        segments = self._segments(texts, None, requests, options | {"keep_meaning": True})
+        segments = [replace(x, given=y) for x, y in zip(segments, lines, strict=True)]
+        found = self._pipeline.run_given(segments, tags or posteriors)
+        return [join(each, self._model, posteriors) for each in found]
 
     @torch.inference_mode()
     def score(
@@ -118,6 +136,28 @@ class Translator:
         own = (each for each in self._pipeline.editor.controls if each.name in self._names)
         return [Control(each.name, each.value, each.definition.meaning) for each in own]
 
+    def _segments(
+        self,
+        texts: list[str],
+        tag_templates: Sequence[Templates] | None,
+        requests: Sequence[Mapping[str, Any]] | None,
+        options: Mapping[str, Any],
+    ) -> list[Segment]:
+        templated = tag_templates is not None
+        shared = self._options(options, templated)
+        templates = _one_each("templates", tag_templates, str, len(texts))
+        self._pipeline.drafter.check(shared, templates if templated else ())
+        controls = (*self._per_line, "glossary")
+        free = self._options({k: v for k, v in options.items() if k not in controls})
+        segments, wishes = [], _one_each("requests", requests, Mapping, len(texts))
+        for text, template, request in zip(texts, templates, wishes, strict=True):
+            try:
+                own = self._options(options, templated, request) if request else shared
+                segments.append(Segment(text, own, free, template))
+            except InputError as error:
+                segments.append(Segment(text, shared, free, template, error=str(error)))
+        return segments
+
     def _options(
         self, keywords: Mapping[str, Any], templated: bool = False, own: Any = None
     ) -> SearchOptions:
@@ -136,6 +176,10 @@ class Translator:
         if options.careful:
             self._pipeline.editor.request(options)
         return options
+
+
+def _lines(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _one_each(name: str, given: Any, single: type, count: int) -> list[Any]:

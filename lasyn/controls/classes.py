@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from lasyn.controls.reader import Tagged
+from lasyn.errors import InputError
 from lasyn.languages.forms import WordTest
-from lasyn.languages.schema import WordClass
+from lasyn.languages.morphology import Morphology
+from lasyn.languages.schema import ControlTable, Mark
 from lasyn.search.automata.automaton import Automaton
 from lasyn.search.automata.pattern import compile_pattern
 from lasyn.text.tagset import TagSet
@@ -17,22 +20,52 @@ FIRST_LETTER = 0x4E00  # a sentence is matched as a string with one letter for e
 
 
 class WordClasses:
-    """One control's classes for one model. A word has the first class that fits it."""
+    """One control's classes. A word has the first that fits it, until a mark gives it another."""
 
-    def __init__(self, table: dict[str, WordClass | str], tagset: TagSet) -> None:
-        self.macros = {name: text for name, text in table.items() if isinstance(text, str)}
-        own = {name: each for name, each in table.items() if not isinstance(each, str)}
-        self.names, self.size = TagSet((OTHER, *own)), len(tagset)
-        self.tests = [WordTest.read(each, tagset) for each in own.values()]
-        self.of = lru_cache(1 << 14)(self._of)
+    def __init__(
+        self, table: ControlTable, tagset: TagSet, dictionary: Morphology | None, source_lang: str
+    ) -> None:
+        self.macros = {name: x for name, x in table.classes.items() if isinstance(x, str)}
+        own = {name: x for name, x in table.classes.items() if not isinstance(x, str)}
+        self.names = TagSet(tuple(dict.fromkeys((OTHER, *own, *(x.name for x in table.marks)))))
+        self.table, self.tagset, self.dictionary = table, tagset, dictionary
+        self.source_lang = source_lang
+        self.tests = [WordTest.read(each, dictionary) for each in own.values()]
+        self.of, self.spelled = lru_cache(1 << 14)(self._of), lru_cache(1 << 14)(self._spelled)
+
+    @cached_property
+    def marks(self) -> list[tuple[Mark, WordTest, re.Pattern, re.Pattern]]:
+        return [
+            (x, WordTest.read(x, self.dictionary), *self.context(x.at)) for x in self.table.marks
+        ]
+
+    def classify(self, draft: Tagged, source: str = "") -> list[int]:
+        classes = list(map(self._first, draft.words, draft.tags))
+        text = as_text(classes)
+        for mark, test, before, after in self.marks:
+            if mark.source and not re.search(
+                mark.source.get(self.source_lang, "(?!)"), source, re.I
+            ):
+                continue
+            at = 0
+            while (match := after.search(text, at)) and (at := match.start()) < len(text):
+                word, tag = draft.words[at], draft.tags[at]
+                if test.has_tag(tag) and test.spelled(word) and before.search(text, 0, at):
+                    classes[at] = self.names.ids[mark.name]
+                    text = as_text(classes)
+                at += 1
+        return classes
+
+    def _spelled(self, word: str) -> list[int]:
+        """The classes that `word` has with some tag."""
+        return [index for index, test in enumerate(self.tests, 1) if test.spelled(word)]
+
+    def _first(self, word: str, tag: str) -> int:
+        return next((at for at in self.spelled(word) if self.tests[at - 1].has_tag(tag)), 0)
 
     def _of(self, word: str) -> np.ndarray:
         """(Z,) the class that `word` has with each tag."""
-        classes = np.zeros(self.size, np.int64)
-        for index, test in reversed(list(enumerate(self.tests, 1))):
-            if test.spelled(word):
-                classes[test.tags] = index
-        return classes
+        return np.array([self._first(word, tag) for tag in self.tagset.names])
 
     def expand(self, text: str) -> str:
         """With each macro written out. A macro may use those above it."""
@@ -48,6 +81,13 @@ class WordClasses:
         text = re.sub(r"\(([a-z]+):", r"(?<<\1>", self.expand(pattern))
         text = re.sub(r"[A-Z][A-Z_]*", lambda name: as_text([self.names.word_tag(name[0])]), text)
         return re.compile(text.replace("(?<<", "(?P<").replace("_", ".").replace(" ", ""))
+
+    def context(self, pattern: str) -> tuple[re.Pattern, re.Pattern]:
+        """What must end before a word, and what must start at it. @ stands between the two."""
+        before, mark, after = pattern.partition("@")
+        if not mark:
+            raise InputError(f"the context {pattern} has no @")
+        return self.regex(f"({before})$"), self.regex(after)
 
 
 def as_text(classes: Sequence[int]) -> str:

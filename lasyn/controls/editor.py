@@ -1,44 +1,61 @@
-"""The controls that keep the meaning: translate freely, search near that, and check the result."""
+"""Applying a request to finished drafts: each control in turn, each sentence by itself."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from lasyn.controls.changes import Attempt, by_rules, near
+from lasyn.controls.demand import Demand, Verdict
 from lasyn.controls.glossary import Glossary
 from lasyn.controls.named import NamedControl, find_control, named_controls
-from lasyn.controls.request import Request, Sentence
+from lasyn.controls.reader import Reader, Sentence
+from lasyn.controls.request import BAN, GLOSSARY, PATTERN, PREFIX, REQUIRE, Request, Wish
+from lasyn.controls.wording import Task, reword, unmet
 from lasyn.errors import InputError
 from lasyn.languages.forms import Forms
-from lasyn.languages.schema import Language
-from lasyn.models.interface import Model, Reading
-from lasyn.models.recorder import EncoderCache
+from lasyn.languages.schema import Language, short_code
+from lasyn.models.interface import Model
 from lasyn.options import SearchOptions
+from lasyn.results import Outcome
 from lasyn.search.automata.pattern import wanted_pattern
-from lasyn.search.words.beam import guided_search
 from lasyn.search.words.guides import Phrase, contains
 from lasyn.text.lexicon import Lexicon
 from lasyn.text.lines import clean
+from lasyn.text.words import split_words
 
-# The wider beam is tried where the first finds nothing that passes the check.
-RULE_BEAMS, TERM_BEAMS = (4, 16), (6, 24)
+MOST_TRIED_ALONE = 4  # of a sentence's wishes that cannot be met together
+TOO_LONG = "the sentence is too long for the model"
+CLASH = "it cannot be had together with the other controls"
 
 
-class Task(NamedTuple):
-    """A sentence and its share of its line's request."""
+@dataclass
+class Work:
+    """A sentence on its way through the editor."""
 
     sentence: Sentence
     request: Request
+    changed_by: set[str] = field(default_factory=set)  # labels
+    reasons: dict[str, str] = field(default_factory=dict)  # by label, for those that failed
+    passed: dict[str, str] = field(default_factory=dict)  # by label, the last draft that held
 
+    def take(self, labels: Sequence[str], verdict: Verdict) -> None:
+        if verdict.reason:
+            self.reasons |= dict.fromkeys(labels, verdict.reason)
+            return
+        if verdict.draft is not None:
+            self.sentence = self.sentence._replace(draft=verdict.draft)
+            self.changed_by.update(labels)
+        self.passed |= dict.fromkeys(labels, self.sentence.draft)
 
-class Outcome(NamedTuple):
-    """What became of one line's request. If it failed, `changed` is empty."""
-
-    status: str  # met, already or failed
-    changed: list[Reading | None]  # None for a sentence that needed no change
-    warning: str | None = None
+    def outcomes(self, number: int) -> list[Outcome]:
+        found = []
+        for each in (*self.request.demands, *self.request.wishes):
+            reason = self.reasons.get(each.label)
+            status = "failed" if reason else "met" if each.label in self.changed_by else "already"
+            found.append(Outcome(number, each.label, status, reason, self.sentence.draft))
+        return found
 
 
 class Editor:
@@ -51,7 +68,7 @@ class Editor:
 
     @cached_property
     def controls(self) -> list[NamedControl]:
-        return list(named_controls(self.language, self.model.tagset))
+        return list(named_controls(self.forms, self.model.tagset, self.languages[0]))
 
     @cached_property
     def forms(self) -> Forms:
@@ -64,22 +81,20 @@ class Editor:
     def request(self, options: SearchOptions) -> Request:
         """A line's request, without its glossary terms. Raises if the model cannot take it."""
         self.glossary(options)
-        pattern = options.tag_pattern, options.forbid_tags, self.model.tagset
-        required, banned, prefix = (
-            [self.phrase(text) for text in map(clean, texts) if text]
-            for texts in (options.require, options.ban, [options.prefix or ""])
-        )
-        request = Request(
-            self.forms,
-            [find_control(self.controls, *each) for each in options.named.items()],
-            wanted_pattern(*pattern) if options.patterned else None,
-            *(required, banned, prefix[0] if prefix else None),
-            inflect=options.inflect,
-            weight=1 + options.tag_fidelity,
-        )
-        for phrase in (*required, *prefix):
-            for ban in (each for each in banned if contains(each, phrase.words, request.is_banned)):
-                raise InputError(f"{phrase.text!r} is asked for, but {ban.text!r} is banned")
+        given = (REQUIRE, options.require), (BAN, options.ban), (PREFIX, [options.prefix or ""])
+        texts = ((kind, text) for kind, own in given for text in dict.fromkeys(map(clean, own)))
+        wishes, pattern = [self.wish(kind, text, text) for kind, text in texts if text], None
+        if options.patterned:
+            pattern = wanted_pattern(options.tag_pattern, options.forbid_tags, self.model.tagset)
+            value = options.tag_pattern or f"[^{options.forbid_tags}]*"
+            wishes.append(Wish(PATTERN, value, Phrase("", [], []), Phrase("", [], [])))
+        demands: list[Demand] = [find_control(self.controls, *x) for x in options.named.items()]
+        weight = 1 + options.tag_fidelity
+        request = Request(self.forms, demands, wishes, pattern, options.inflect, weight)
+        for wanted in (each for each in wishes if each.kind in (REQUIRE, PREFIX)):
+            for ban in (each for each in wishes if each.kind == BAN):
+                if contains(ban.phrase, wanted.phrase.words, request.is_banned):
+                    raise InputError(f"{wanted.value!r} is asked for, but {ban.value!r} is banned")
         return request
 
     def glossary(self, options: SearchOptions) -> Glossary | None:
@@ -90,136 +105,138 @@ class Editor:
         path = Path(options.glossary)
         return self._glossary(path, path.is_file() and path.stat().st_mtime_ns)
 
-    def phrase(self, text: str) -> Phrase:
-        boundaries, pieces = self.model.boundaries, self.model.vocabulary.encode(text)
-        spans = boundaries.spans(pieces)
-        return Phrase(text, boundaries.words(pieces), [tuple(pieces[span]) for span in spans])
+    def wish(self, kind: str, value: str, text: str) -> Wish:
+        boundaries, vocabulary = self.model.boundaries, self.model.vocabulary
+        pieces, spelled = vocabulary.encode(text), None
+        written = vocabulary.decode(pieces)
+        same = "".join(written.lower().split()) == "".join(text.lower().split())
+        if same and vocabulary.specials.unk not in pieces:
+            text, spans = written, boundaries.spans(pieces)
+            spelled = Phrase(text, boundaries.words(pieces), [tuple(pieces[at]) for at in spans])
+        words = [text[at] for at in split_words(text, boundaries.joiners)]
+        return Wish(kind, value, Phrase(text, words, []), spelled)
 
     def edit(
-        self,
-        lines: Sequence[tuple[Sequence[Sentence], SearchOptions]],
-        cache: EncoderCache | None = None,
-    ) -> list[Outcome]:
-        """An outcome for each line. Lines may differ only in the options marked `per_line`."""
-        flat = [each for sentences, _ in lines for each in sentences]
-        tagged = iter(self.model.for_editing([x.source for x in flat], [x.free for x in flat]))
-        shared = [
-            self._share([each._replace(free=next(tagged)) for each in sentences], options, cache)
-            for sentences, options in lines
+        self, lines: Sequence[tuple[Sequence[Sentence], SearchOptions]], reader: Reader
+    ) -> list[tuple[list[str], list[Outcome]]]:
+        """Each line's new drafts and outcomes. Lines differ only in options marked `per_line`."""
+        shared = [self._share(sentences, options, reader) for sentences, options in lines]
+        works = []
+        for work in (each for own in shared for each in own):
+            if reader.fits(work.sentence.draft):
+                works.append(work)
+            else:
+                work.take([each.control for each in work.outcomes(0)], Verdict(reason=TOO_LONG))
+        _apply_demands(works, reader)
+        if lines:
+            _grant_wishes(works, reader, lines[0][1])
+        # A change may have undone an earlier one. That is mended once, and then only reported.
+        _apply_demands(works, reader)
+        _apply_demands(works, reader, final=True)
+        for work, broken in zip(works, unmet(list(map(_task, works)), reader), strict=True):
+            work.take([each.label for each in broken], Verdict(reason=CLASH))
+        return [
+            (
+                [each.sentence.draft for each in own],
+                [outcome for at, each in enumerate(own) for outcome in each.outcomes(at)],
+            )
+            for own in shared
         ]
-        todo = [
-            task for tasks in shared for task in tasks if task.request.unmet(task.sentence.free)
-        ]
-        searched = self.search(todo, lines[0][1], cache) if todo else []
-        scored = (each and self.scored(each, lines[0][1]) for each in searched)
-        found = dict(zip(map(id, todo), scored, strict=True))
-        outcomes = []
-        for tasks in shared:
-            changed = [found.get(id(task), task.sentence.free) for task in tasks]
-            if None in changed:
-                outcomes.append(Outcome("failed", [], self._excuse(tasks, changed.index(None))))
-                continue
-            own = [
-                new if id(task) in found else None for task, new in zip(tasks, changed, strict=True)
-            ]
-            outcomes.append(Outcome("met" if any(own) else "already", own))
-        return outcomes
-
-    def search(
-        self, tasks: Sequence[Task], options: SearchOptions, cache: EncoderCache | None
-    ) -> list[Reading | None]:
-        """For each task, a translation that passes every check. The named controls come first."""
-        going = {at: t.sentence for at, t in enumerate(tasks) if not self._unwritable(t.request)}
-
-        def apply(changes: dict[int, Attempt | None], beams: Sequence[int]) -> None:
-            found = self.run(list(changes.values()), options, cache, beams)
-            for at, reading in zip(changes, found, strict=True):
-                sentence = going.pop(at)
-                going.update({at: sentence._replace(free=reading)} if reading else {})
-
-        asked = {(each.step, each.name) for task in tasks for each in task.request.controls}
-        for _, name in sorted(asked):
-            changes = {
-                at: by_rules(self.model, tasks[at].request, control, each)
-                for at, each in going.items()
-                for control in tasks[at].request.controls
-                if control.name == name and not control.holds(each.free.words, each.free.tags)
-            }
-            apply(changes, RULE_BEAMS)
-        left = {at: each for at, each in going.items() if tasks[at].request.unmet(each.free)}
-        apply({at: near(self.model, tasks[at].request, s) for at, s in left.items()}, TERM_BEAMS)
-        return [going[at].free if at in going else None for at in range(len(tasks))]
-
-    def run(
-        self,
-        changes: Sequence[Attempt | None],
-        options: SearchOptions,
-        cache: EncoderCache | None,
-        beams: Sequence[int],
-    ) -> list[Reading | None]:
-        """The best translation that passes each change's check."""
-        results: list[Reading | None] = [None] * len(changes)
-        most = self.model.backbone.max_target
-        for beam in dict.fromkeys(max(each, options.beam) for each in beams):
-            todo = {at: each for at, each in enumerate(changes) if each and not results[at]}
-            jobs = [
-                replace(job, longest=min(job.longest, options.longest(job.source, most)))
-                for job, _ in todo.values()
-            ]
-            for at, found in zip(todo, guided_search(self.model, jobs, beam, cache), strict=True):
-                results[at] = next(filter(None, map(todo[at].check, found)), None)
-        return results
-
-    def attempt(self, control: NamedControl, sentence: Sentence) -> Attempt | None:
-        return by_rules(self.model, Request(self.forms, [control]), control, sentence)
-
-    def scored(self, found: Reading, options: SearchOptions) -> Reading:
-        return found.normalised(options.lenpen, self.model.specials)
 
     def _share(
-        self, sentences: Sequence[Sentence], options: SearchOptions, cache: EncoderCache | None
-    ) -> list[Task]:
+        self, sentences: Sequence[Sentence], options: SearchOptions, reader: Reader
+    ) -> list[Work]:
         """Give the prefix to the first sentence, and each term to the sentence that it fits."""
         whole, glossary = self.request(options), self.glossary(options)
-        tasks = []
+        whole = replace(whole, demands=self._with_implied(whole.demands, sentences))
+        works = []
         for at, sentence in enumerate(sentences):
             forms = self.source_forms if options.inflect else None
             entries = glossary.find(sentence.text, forms) if glossary else []
-            own = replace(
-                whole,
-                required=[self.phrase(each.target) for each in entries],
-                replaced=[each.source for each in entries],
-                prefix=None if at else whole.prefix,
-            )
-            tasks.append(Task(sentence, own))
-        for phrase in whole.required:
-            alone = Request(self.forms, required=[phrase], inflect=whole.inflect)
-            fits = [float(not alone.unmet(each.free)) for each in sentences]
-            if len(sentences) > 1 and not any(fits):
-                tried = [Task(each, alone) for each in sentences]
-                fits = [
-                    found.score - sum(each.free.step_scores) if found else -float("inf")
-                    for each, found in zip(
-                        sentences, self.search(tried, options, cache), strict=True
-                    )
-                ]
-            if fits:
-                tasks[fits.index(max(fits))].request.required.append(phrase)
-        return tasks
+            own = [x for x in whole.wishes if x.kind != REQUIRE and not (at and x.kind == PREFIX)]
+            own += [self.wish(GLOSSARY, *each) for each in entries]
+            works.append(Work(sentence, whole.only(own)))
+        for wish in (each for each in whole.wishes if each.kind == REQUIRE and works):
+            tasks = [Task(each, replace(whole.only([wish]), demands=[])) for each in sentences]
+            works[_best_place(tasks, reader, options)].request.wishes.append(wish)
+        return works
 
-    def _unwritable(self, request: Request) -> list[str]:
-        phrases, unknown = (
-            filter(None, (*request.required, request.prefix)),
-            self.model.specials.unk,
+    def _with_implied(self, asked: list[Demand], sentences: Sequence[Sentence]) -> list[Demand]:
+        """With the controls that a line's own words call for, and without those they replace."""
+        source, draft = (
+            " ".join(x) for x in zip(*((y.text, y.draft) for y in sentences), ("", ""), strict=True)
         )
-        return [
-            p.text for p in phrases if not p.pieces or any(unknown in word for word in p.pieces)
-        ]
+        labels, names = {x.label for x in asked}, {x.label.partition("=")[0] for x in asked}
+        found = list(asked)
+        for each in (x for x in self.controls if isinstance(x, NamedControl)):
+            implied = each.definition.implied
+            if implied and implied.by in labels and each.name not in names:
+                found += [each] * implied.fits(short_code(self.languages[0] or ""), source, draft)
+        replaced = {x.definition.replaces for x in found if isinstance(x, NamedControl)}
+        return [each for each in found if each.label not in replaced]
 
-    def _excuse(self, tasks: list[Task], at: int) -> str:
-        sentence, request = tasks[at]
-        if terms := self._unwritable(request):
-            return f"the model cannot write {terms[0]!r}; this is its free translation"
-        place = f" in sentence {at + 1}" * (len(tasks) > 1)
-        wanted = " and ".join(request.unmet(sentence.free))
-        return f"could not meet {wanted}{place} and keep the meaning; this is the free translation"
+
+def _task(work: Work) -> Task:
+    """Without what has failed."""
+    request = work.request.only([x for x in work.request.wishes if x.label not in work.reasons])
+    demands = [each for each in request.demands if each.label not in work.reasons]
+    return Task(work.sentence, replace(request, demands=demands))
+
+
+def _apply_demands(works: Sequence[Work], reader: Reader, final: bool = False) -> None:
+    """Each demand gets, in one batch, the drafts that it has not passed yet."""
+    groups: defaultdict[Demand, list[Work]] = defaultdict(list)
+    for work in works:
+        for demand in work.request.demands:
+            groups[demand].append(work)
+    for demand in sorted(groups, key=lambda each: (each.step, each.label)):
+        label = demand.label
+        todo = [
+            each
+            for each in groups[demand]
+            if label not in each.reasons and each.passed.get(label) != each.sentence.draft
+        ]
+        verdicts = demand.apply([each.sentence for each in todo], reader) if todo else []
+        for work, verdict in zip(todo, verdicts, strict=True):
+            late = final and verdict.draft is not None
+            work.take([label], Verdict(reason=CLASH) if late else verdict)
+
+
+def _grant_wishes(works: Sequence[Work], reader: Reader, options: SearchOptions) -> None:
+    """All of a sentence's wishes at once, or else one by one."""
+    broken = unmet(list(map(_task, works)), reader)
+    for work, own in zip(works, broken, strict=True):
+        for wish in [each for each in own if not each.spelled]:
+            work.take([wish.label], Verdict(reason=f"the model cannot write {wish.phrase.text!r}"))
+            own.remove(wish)
+    todo = [(work, own) for work, own in zip(works, broken, strict=True) if own]
+    left = []
+    for (work, own), verdict in zip(
+        todo, reword([_task(x) for x, _ in todo], reader, options), strict=True
+    ):
+        work.take([each.label for each in own], verdict)
+        left += [(work, own)] * bool(verdict.reason and len(own) > 1)
+    for turn in range(MOST_TRIED_ALONE):
+        tried = [(work, wish) for work, own in left for wish in islice(own, turn, turn + 1)]
+        for work, wish in tried:
+            del work.reasons[wish.label]
+        verdicts = reword([_task(work) for work, _ in tried], reader, options)
+        for (work, wish), verdict in zip(tried, verdicts, strict=True):
+            work.take([wish.label], verdict)
+
+
+def _best_place(tasks: list[Task], reader: Reader, options: SearchOptions) -> int:
+    """The sentence that has a required phrase, or else the one that takes it most readily."""
+    held = [not each for each in unmet(tasks, reader)]
+    usable = [at for at, each in enumerate(tasks) if reader.fits(each.sentence.draft)]
+    if any(held) or len(usable) < 2 or not tasks[0].request.phrases(REQUIRE):
+        return held.index(max(held))
+    gains = {}
+    for at, verdict in zip(
+        usable, reword([tasks[x] for x in usable], reader, options), strict=True
+    ):
+        if verdict.draft is not None:
+            old = tasks[at].sentence
+            before, after = reader.read([old, old._replace(draft=verdict.draft)], scored=True)
+            gains[at] = sum(after.step_scores) - sum(before.step_scores)
+    return max(gains, key=gains.__getitem__, default=0)

@@ -1,22 +1,29 @@
-"""What one sentence is asked to satisfy, and whether a translation does."""
+"""What one sentence is asked to satisfy, and whether its wording does."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from lasyn.controls.named import NamedControl
+from lasyn.controls.demand import Demand
 from lasyn.languages.forms import Forms
-from lasyn.models.interface import Reading
 from lasyn.search.automata.automaton import Automaton
 from lasyn.search.words.guides import Phrase, contains
 from lasyn.text.lexicon import normal
 
+REQUIRE, BAN, PREFIX, GLOSSARY, PATTERN = "require", "ban", "prefix", "glossary", "tag_pattern"
 
-class Sentence(NamedTuple):
-    """A sentence with its free translation, split into words and tagged."""
 
-    text: str
-    source: list[int]
-    free: Reading
+class Wish(NamedTuple):
+    """A part of a request that only a search can meet: a phrase, or a pattern over tags."""
+
+    kind: str  # the option's name
+    value: str
+    phrase: Phrase  # in the words that a draft is split into
+    spelled: Phrase | None  # in the model's words; None if it cannot write them
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}={self.value}"
 
 
 @dataclass(frozen=True)
@@ -24,14 +31,18 @@ class Request:
     """The controls of one sentence."""
 
     forms: Forms
-    controls: list[NamedControl] = field(default_factory=list)
+    demands: list[Demand] = field(default_factory=list)
+    wishes: list[Wish] = field(default_factory=list)
     pattern: Automaton | None = None
-    required: list[Phrase] = field(default_factory=list)
-    banned: list[Phrase] = field(default_factory=list)
-    prefix: Phrase | None = None
-    replaced: list[str] = field(default_factory=list)  # source terms, which may look like names
     inflect: bool = False
     weight: float = 4.0  # of the log probability that the tags are accepted
+
+    def phrases(self, *kinds: str) -> list[Phrase]:
+        return [each.spelled for each in self.wishes if each.kind in kinds and each.spelled]
+
+    def only(self, wishes: Collection[Wish]) -> "Request":
+        patterned = any(each.kind == PATTERN for each in wishes)
+        return replace(self, wishes=list(wishes), pattern=self.pattern if patterned else None)
 
     def is_required(self, word: str, wanted: str) -> bool:
         """A capital is free only where the term has none, as at the start of a sentence."""
@@ -54,18 +65,15 @@ class Request:
             stems |= {prefix + each for prefix in self.forms.prefixes for each in stems}
         return {word, *(each for each in stems if self.is_required(each, word))}
 
-    def unmet(self, reading: Reading) -> list[str]:
-        """The flags that a translation does not satisfy."""
-        words, tags = reading.words, reading.tags
-        found = [str(c) for c in self.controls if not c.holds(words, tags)]
-        if self.pattern and not self.pattern.accepts(tags):
-            found.append("the tag pattern")
-        found += [
-            f"the term {p.text!r}"
-            for p in self.required
-            if not contains(p, words, self.is_required)
-        ]
-        found += [f"--ban {p.text!r}" for p in self.banned if contains(p, words, self.is_banned)]
-        if self.prefix and words[: len(self.prefix.words)] != self.prefix.words:
-            found.append(f"--prefix {self.prefix.text!r}")
-        return found
+    def unmet(self, words: Sequence[str], tags: Sequence[int] = ()) -> list[Wish]:
+        """`tags` is needed only under a pattern."""
+        return [each for each in self.wishes if not self._holds(each, list(words), tags)]
+
+    def _holds(self, wish: Wish, words: list[str], tags: Sequence[int]) -> bool:
+        if wish.kind == PATTERN:
+            return bool(self.pattern and self.pattern.accepts(tags))
+        if wish.kind == PREFIX:
+            return words[: len(wish.phrase.words)] == wish.phrase.words
+        if wish.kind == BAN:
+            return not contains(wish.phrase, words, self.is_banned)
+        return contains(wish.phrase, words, self.is_required)

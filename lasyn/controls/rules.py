@@ -18,7 +18,8 @@ from lasyn.text.lexicon import normal
 ITEM = re.compile(
     r"((?P<when>[a-z]+)>)?"
     r"(\{(?P<words>[^}]+)\}|((?P<joined>[a-z]+)\+)?(?P<part>[a-z]+)(\.(?P<half>verb|particle))?"
-    r"((?P<inflect>~)|:(?P<form>[A-Z_]+))?)(?P<optional>\?)?( |$)"
+    r"((?P<inflect>~)|:(?P<form>[A-Z_]+)(=(?P<like>[a-z]+))?)?)"
+    r"(?P<optional>\?)?( |$)"
 )
 
 
@@ -33,6 +34,12 @@ class Entry(NamedTuple):
     optional: bool = False
     joined: int | None = None  # the place of a particle that goes in front of it
     half: str | None = None  # only a separable verb's particle, or the verb without it
+    like: int | None = None  # the place of a verb whose person and number it takes
+
+    @property
+    def conjugates(self) -> bool:
+        """Whether its forms come from the dictionary."""
+        return self.form is not None and self.form.features is not None
 
 
 class Rules:
@@ -60,12 +67,9 @@ class Rules:
         return None if found == list(map(Entry, range(len(words)))) else found
 
     def _compile_change(self, change: Change) -> tuple[Change, re.Pattern, re.Pattern]:
-        before, mark, after = change.at.partition("@")
-        if not mark:
-            raise InputError(f"the context {change.at} has no @")
         check_template(re.compile(change.word), change.to)
         self._form(change.form)
-        return change, self.classes.regex(f"({before})$"), self.classes.regex(after)
+        return change, *self.classes.context(change.at)
 
     def _compile_rewrite(self, rule: Rewrite) -> tuple[re.Pattern, list[re.Match]]:
         pattern, to = self.classes.regex(rule.pattern), self.classes.expand(rule.to)
@@ -74,7 +78,10 @@ class Rules:
             raise InputError(f"cannot read the rewrite {to}")
         for item in items:
             self._form(item["form"])
-            for name in {item["part"], item["joined"], item["when"]} - {None, *pattern.groupindex}:
+            for name in {*item.group("part", "joined", "when", "like")} - {
+                None,
+                *pattern.groupindex,
+            }:
                 raise InputError(f"the rewrite {to} names {name}, which its from lacks")
         return pattern, items
 
@@ -87,7 +94,7 @@ class Rules:
         """By the first rule that fits."""
         for change, before, after in self.changes:
             spelled = after.match(text, at) and re.fullmatch(change.word, normal(word))
-            if spelled and before.search(text[:at]):
+            if spelled and before.search(text, 0, at):
                 words, form = tuple(spelled.expand(change.to).split()), self._form(change.form)
                 keep = change.keep or not (words or form)
                 return Entry(at, keep, words, bool(form), form, change.drop)
@@ -113,4 +120,5 @@ class Rules:
                     optional=optional or entry.optional,
                     joined=joined[0] if joined else None,
                     half=item["half"],
+                    like=match.start(item["like"]) if item["like"] else None,
                 )

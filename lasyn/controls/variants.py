@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from lasyn.controls.anchor import fixed_words
-from lasyn.controls.editor import RULE_BEAMS, Editor
-from lasyn.controls.request import Sentence
+from lasyn.controls.editor import Editor
+from lasyn.controls.named import NamedControl
+from lasyn.controls.reader import Reader, Sentence
 from lasyn.models.interface import Reading, Source
 from lasyn.models.recorder import EncoderCache
 from lasyn.options import SearchOptions
@@ -24,25 +25,28 @@ def vary(
     """Each sentence's variants."""
     built: list[list[Reading]] = [[] for _ in pools]
     if not options.patterned:
-        sentences = list(map(Sentence, texts, sources, (pool[0] for pool in pools)))
-        built = _constructions(editor, sentences, options, cache)
+        drafts = (editor.model.vocabulary.decode(pool[0].pieces) for pool in pools)
+        sentences, reader = list(map(Sentence, texts, sources, drafts)), Reader(editor.model, cache)
+        for sentence, pool in zip(sentences, pools, strict=True):
+            reader.remember(sentence, pool[0])
+        built = _constructions(editor, sentences, options, reader)
     return [_pick(*each, options) for each in zip(texts, pools, built, strict=True)]
 
 
 def _constructions(
-    editor: Editor, sentences: list[Sentence], options: SearchOptions, cache: EncoderCache | None
+    editor: Editor, sentences: list[Sentence], options: SearchOptions, reader: Reader
 ) -> list[list[Reading]]:
     """Each sentence in the other constructions that its language offers, such as the passive."""
-    changes = [
-        (at, editor.attempt(control, each))
-        for at, each in enumerate(sentences)
+    built = [
+        (at, sentences[at]._replace(draft=verdict.draft))
         for control in editor.controls
-        if control.definition.variant
+        if isinstance(control, NamedControl) and control.definition.variant
+        for at, verdict in enumerate(control.rewrite(sentences, reader))
+        if verdict.draft
     ]
     results: list[list[Reading]] = [[] for _ in sentences]
-    searched = editor.run([change for _, change in changes], options, cache, RULE_BEAMS[:1])
-    for (at, _), found in zip(changes, searched, strict=True):
-        results[at] += [editor.scored(found, options)] if found else []
+    for (at, _), found in zip(built, reader.read([x for _, x in built], scored=True), strict=True):
+        results[at].append(found.normalised(options.lenpen, editor.model.specials))
     return results
 
 

@@ -4,7 +4,19 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple, Protocol
 
+from lasyn.errors import InputError, nearest
+
 Features = frozenset[str]
+VALUES = {
+    "VerbForm": "Fin Inf Part Ger",
+    "Mood": "Ind Sub Cnd Imp",
+    "Tense": "Pres Past Imp Pqp Fut",
+    "Person": "1 2 3",
+    "Number": "Sing Plur",
+    "Gender": "Masc Fem Neut",
+    "Case": "Nom Acc Dat Gen",
+}
+KNOWN = {f"{name}={value}" for name, values in VALUES.items() for value in values.split()}
 
 
 class Analysis(NamedTuple):
@@ -31,6 +43,14 @@ class Paradigms(Protocol):
 def features(text: str) -> Features:
     """From text such as "Mood=Ind Tense=Past"."""
     return frozenset(text.split())
+
+
+@cache
+def alternatives(text: str) -> list[Features]:
+    """From a language file's "Mood=Imp | Person=2 Number=Sing". Raises for a misspelt feature."""
+    for each in sorted({*text.replace("|", " ").split()} - KNOWN):
+        raise InputError(f"unknown feature {each}; the nearest are {nearest(each, KNOWN)}")
+    return list(map(features, text.split("|")))
 
 
 def overlaid(old: Features, new: Features) -> Features:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from lasyn.errors import InputError
+from lasyn.languages.analysis import Analysis, Features, alternatives
 from lasyn.languages.conjugation import Conjugation
-from lasyn.languages.schema import FormTable, Inflection, Language, WordClass
+from lasyn.languages.morphology import Morphology, morphology_of
+from lasyn.languages.schema import Inflection, Language, WordClass
 from lasyn.text.lexicon import Lexicon, normal
-from lasyn.text.tagset import TagSet
 
 ANYTHING = re.compile(".*")
 SHORTEST_STEM = 2
@@ -18,38 +20,93 @@ ANY_ENDING, ANY_STEM = 3, 4
 SHIFT_REACH = 3  # a stem's spelling shifts only in its last letters
 
 
+@lru_cache(1 << 14)
+def has_tag(tag: str, wanted: str) -> bool:
+    """Whether `tag` has all the parts of one of the names, such as VVFIN, VVFIN/Past or _/Past."""
+    own, *marks = tag.split("/")
+    names = (each.split("/") for each in wanted.split())
+    return any(base in ("_", own) and {*parts} <= {*marks} for base, *parts in names)
+
+
 class WordTest(NamedTuple):
     """A condition on a word's spelling and tag."""
 
     words: re.Pattern | None
-    tags: list[int]
+    tags: str
+    table: WordClass
+    dictionary: Morphology | None
 
     @classmethod
-    def read(cls, table: WordClass, tagset: TagSet) -> "WordTest":
-        tags = {z for part in table.tags.split() for z in tagset.matching(part)}
-        return cls(None if table.words is None else re.compile(table.words), sorted(tags))
+    def read(cls, table: WordClass, dictionary: Morphology | None) -> "WordTest":
+        asks = any(x is not None for x in (table.verb, table.lemmas, table.unless, table.noun))
+        if asks and not dictionary:
+            raise InputError("verb, lemmas, unless and noun need a [dictionary]")
+        for each in (table.verb, table.unless, table.noun):
+            alternatives(each or "")
+        words = None if table.words is None else re.compile(table.words)
+        return cls(words, table.tags, table, dictionary if asks else None)
+
+    def has_tag(self, tag: str) -> bool:
+        return has_tag(tag, self.tags)
 
     def spelled(self, word: str) -> bool:
-        return not self.words or bool(self.words.fullmatch(normal(word)))
+        """Whether the word fits with some tag."""
+        table, low = self.table, normal(word)
+        if self.words and not self.words.fullmatch(low):
+            return False
+        if table.capital not in (None, word.lstrip("-")[:1].isupper()):
+            return False
+        if not self.dictionary:
+            return True
+        if table.noun is not None:
+            nouns = (
+                self.dictionary.analyses(word, "NOUN") if "NOUN" in self.dictionary.parts else ()
+            )
+            return any(_has(each, table.noun) for each in nouns)
+        verbs = self.dictionary.analyses(low)
+        if table.unless and any(_has(each, table.unless) for each in verbs):
+            return False
+        return (table.verb is None and table.lemmas is None) or any(
+            _has(each, table.verb or "") and re.fullmatch(table.lemmas or ".*", each.lemma)
+            for each in verbs
+        )
+
+
+def _has(analysis: Analysis, wanted: str) -> bool:
+    return any(each <= analysis.features for each in alternatives(wanted))
 
 
 class Form(NamedTuple):
-    """What a word is to be inflected to, such as a participle."""
+    """What a word is to be inflected to, such as a participle. `Inflection` has the fields."""
 
     test: WordTest
+    features: Features | None
+    of: list[Features]
+    lemma: str
+    auxiliary: bool
+    every: bool
     spell: Conjugation | None  # where no rule fits, any inflection that it allows will do
     prefixed: re.Pattern | None  # the words that take one of the language's prefixes
     # What a finite verb is, and what it must then become.
     agree: list[tuple[re.Pattern, re.Pattern]]
 
     @classmethod
-    def read(cls, table: Inflection, forms: FormTable, tagset: TagSet) -> "Form":
+    def read(cls, table: Inflection, language: Language) -> "Form":
+        forms, dictionary = language.forms, morphology_of(language.dictionary)
+        if table.features is not None and not dictionary:
+            raise InputError("features need a [dictionary]")
         return cls(
-            WordTest.read(table, tagset),
+            WordTest.read(table, dictionary),
+            None if table.features is None else alternatives(table.features)[0],
+            *(alternatives(table.of), table.lemma, table.auxiliary, table.every),
             Conjugation(table.spell, forms.stems, forms.inseparable) if table.spell else None,
             re.compile(table.prefixed) if table.prefixed else None,
             [(re.compile(old), re.compile(new)) for old, new in table.agree],
         )
+
+    @property
+    def nonfinite(self) -> bool:
+        return any(x.startswith("VerbForm=") and x != "VerbForm=Fin" for x in self.features or ())
 
     def allows(self, old: str, new: str, finite: bool) -> bool:
         wanted = (after for before, after in self.agree if finite and before.fullmatch(normal(old)))
@@ -57,10 +114,12 @@ class Form(NamedTuple):
 
 
 class Forms:
-    """The `[forms]` table of a language file, with a model's lexicon."""
+    """The `[forms]` table of a language file, with its dictionary and a model's lexicon."""
 
     def __init__(self, language: Language, lexicon: Lexicon) -> None:
-        self.lexicon, table = lexicon, language.forms
+        self.language, self.lexicon, table = language, lexicon, language.forms
+        self.morphology, self.capitals = morphology_of(language.dictionary), language.tags.capitals
+        self.vowel = re.compile(table.vowel)
         self.endings, self.prefixes, self.particles = map(
             str.split, (table.endings, table.prefixes, table.particles)
         )
@@ -73,6 +132,33 @@ class Forms:
     def alike(self, word: str) -> list[str]:
         """The spellings that sound or elision alone chooses among, as for le and l'."""
         return self.spellings.get(normal(word), [normal(word)])
+
+    def unelided(self, word: str) -> list[str]:
+        """The full words that an elided one may stand for, as le and la for l'."""
+        low = normal(word)
+        full = [x for x in self.alike(low) if not x.endswith("'")] if low.endswith("'") else []
+        return [each.capitalize() if word[0].isupper() else each for each in full] or [word]
+
+    def before(self, word: str, following: str) -> str:
+        """The spelling of `word` that the next word asks for, in lower case."""
+        low, group = normal(word), self.alike(word)
+        if len(group) != 2 or word.startswith("-") or not following[0].isalnum():
+            return low
+        return group[bool(self.vowel.match(normal(following)))]
+
+    def exists(self, word: str) -> bool:
+        if not self.morphology:
+            return self.lexicon.knows(word)
+        return normal(word) in self.spellings or self.morphology.knows(word.lstrip("-"))
+
+    def lemmas(self, word: str) -> set[str]:
+        """The word and its lemmas. A separable verb also counts without its particle."""
+        if not self.morphology:
+            return {normal(word)}
+        found = {normal(word), normal(self.morphology.words.lemma(word.lstrip("-")) or word)}
+        for each in self.morphology.analyses(normal(word)):
+            found |= {each.lemma, each.lemma.removeprefix(each.particle)}
+        return found
 
     def related(self, one: str, other: str) -> bool:
         return bool(self._keys(normal(one)) & self._keys(normal(other)))
@@ -120,6 +206,9 @@ class Forms:
         if word in self.groups:
             return frozenset(self.groups[word])
         found = {word, *(f for lemma in lexicon.lemmas.get(word, ()) for f in lexicon.verbs[lemma])}
+        if dictionary := self.morphology:
+            lemmas = {each.lemma for each in dictionary.analyses(word)}
+            found |= {cell.word for each in lemmas for cell in dictionary.verbs.paradigm(each)}
         particle, rest = self.separate(word)
         for head, body in {("", word), (particle, rest)}:
             stems = {other for stem in self._stems(body, ()) for other in self._others(stem)}
@@ -151,6 +240,7 @@ class Forms:
         if word in self.groups:
             return frozenset(f"={form}" for form in self.groups[word])
         lemmas = {f"={lemma}" for lemma in self.lexicon.lemmas.get(word, ())}
+        lemmas |= {f"={lemma}" for lemma in self.lemmas(word)}
         return frozenset(lemmas | set(map(_plain, self._stems(word, self.prefixes))))
 
 

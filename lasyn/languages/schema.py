@@ -42,6 +42,7 @@ class TagRule(Schema):
 
 class TagTable(Schema):
     verb_features: bool = True
+    capitals: str | None = None  # the tags of words that have a capital wherever they stand
     rules: list[TagRule] = []
 
 
@@ -54,6 +55,7 @@ class FormTable(Schema):
     shifts: list[str] = []
     groups: list[str] = []
     alike: list[str] = []
+    vowel: Regex = "[aeiouyœàâéèêîïôû]"  # the start of a word before which others are elided
 
 
 class Variant(Schema, frozen=True):
@@ -64,6 +66,14 @@ class Variant(Schema, frozen=True):
     to: str
 
 
+class Subject(Schema, frozen=True):
+    """A pronoun that tells a verb's person and number."""
+
+    words: Regex
+    features: str
+    tags: str = "_"
+
+
 class DictionaryTable(Schema, frozen=True):
     language: str  # its code in ablaut and simplemma
     endings: str = ""  # a few of the verbs', by which a word's other lemmas are found
@@ -71,14 +81,36 @@ class DictionaryTable(Schema, frozen=True):
     particles: str = ""  # of separable verbs
     respell: tuple[tuple[Regex, str], ...] = ()  # older spellings, and today's
     variants: tuple[Variant, ...] = ()
+    subjects: tuple[Subject, ...] = ()
 
 
 class WordClass(Schema):
     words: str | None = None
     tags: str = "_"
+    capital: bool | None = None
+    # By the dictionary. Features may have alternatives, separated by |.
+    verb: str | None = None  # some analysis as a verb has these features
+    lemmas: Regex | None = None  # and one of these lemmas
+    unless: str | None = None  # no analysis has these
+    noun: str | None = None  # some analysis as a noun has these
+
+
+class Mark(WordClass):
+    """Gives a word another class, in a context where @ stands before the word."""
+
+    at: str
+    name: str = Field(alias="as")
+    source: dict[str, Regex] = {}  # for each source language; ignores case
 
 
 class Inflection(WordClass):
+    # By the dictionary.
+    features: str | None = None  # laid over the word's own
+    of: str = ""  # the word is read by the first of these alternatives that it fits
+    lemma: str = ""  # another verb takes the word's place
+    auxiliary: bool = False  # the verb that makes the word's perfect does
+    every: bool = False  # all forms with the features are allowed, and not just the usual one
+    # By rules.
     spell: list[tuple[str, str]] = []
     prefixed: Regex | None = None
     agree: list[tuple[Regex, Regex]] = []
@@ -100,6 +132,25 @@ class Rewrite(Schema):
     to: str = ""
 
 
+class Refusal(Schema):
+    """A construction that the rules would get wrong."""
+
+    at: str
+    reason: str
+
+
+class Implied(Schema):
+    """When a value applies although its control is not set."""
+
+    by: str  # another control, such as formality=informal
+    source: dict[str, Regex] = {}
+    draft: Regex = "(?!)"
+
+    def fits(self, source_lang: str, source: str, draft: str) -> bool:
+        in_source = re.search(self.source.get(source_lang, "(?!)"), source, re.IGNORECASE)
+        return bool(in_source or re.search(self.draft, draft))
+
+
 class Definition(Schema):
     """One value of a control."""
 
@@ -108,6 +159,10 @@ class Definition(Schema):
     change: list[Change] = []
     rewrite: list[Rewrite] = []
     variant: bool = False
+    cues: str = ""  # a sentence holds unless some word is spelled as one of these classes
+    refuse: list[Refusal] = []
+    implied: Implied | None = None
+    replaces: str = ""  # another control, which says nothing beside this one
 
 
 class ControlTable(Schema, extra="allow"):
@@ -116,7 +171,11 @@ class ControlTable(Schema, extra="allow"):
     __pydantic_extra__: dict[str, Definition] = Field(init=False)
     needs: str = ""
     step: int = 9  # of several controls, the one with the lowest step is applied first
+    parsed: bool = False  # the tags come from the model's parser, if it has one
+    helpers: str = ""  # lemmas that a change may add or remove
+    extends: str = ""  # a control above, whose classes and marks come before this one's
     classes: dict[str, WordClass | str]  # a string is a macro
+    marks: list[Mark] = []
 
     def suits(self, tagset: TagSet) -> bool:
         return all(map(tagset.matching, self.needs.split()))
@@ -162,6 +221,11 @@ class Language(Schema, extra="allow"):
         language._origin = str(path)
         for name in VERSION_1_STEPS.keys() & language.controls if language.version == 1 else ():
             language.controls[name].step = VERSION_1_STEPS[name]
+        for name, table in language.controls.items():
+            if table.extends:
+                if not (base := language.controls.get(table.extends)):
+                    raise InputError(f"{path}: {name}.extends: there is no control {table.extends}")
+                table.classes, table.marks = base.classes | table.classes, base.marks + table.marks
         return language
 
     @classmethod

@@ -92,6 +92,16 @@ class Model(ABC):
     ) -> list[Reading]:
         """Tag translations of `source[rows]`. `recorder` has watched the search that found them."""
 
+    def force(
+        self, source: Tensor, pieces: list[list[int]], scored: list[slice], recorder: Recorder
+    ) -> list[Reading]:
+        """Read a given translation of each row of `source`. Pieces outside `scored` score zero."""
+        readings = self.read(source, pieces, list(range(len(pieces))), None)
+        for each, window in zip(readings, scored, strict=True):
+            kept = range(len(each.pieces))[window]
+            each.step_scores[:] = [x * (at in kept) for at, x in enumerate(each.step_scores)]
+        return readings
+
     def for_editing(self, sources: list[Source], drafts: list[Reading]) -> list[Reading]:
         """A drafter's translations, split and tagged as `read` does it."""
         return drafts

@@ -15,16 +15,25 @@ def join(segment: Segment, model: Model, posteriors: bool) -> Translation:
     found = [_hypothesis(segment, each, model, posteriors) for each in segment.outputs]
     free = _hypothesis(segment, segment.free, model, posteriors) if segment.free else None
     warnings = list(segment.warnings)
-    return Translation(segment.text, found, segment.error, segment.status, free, warnings)
+    if segment.given and not found and not segment.error:  # only white space
+        found = [Hypothesis(segment.given, 0.0, [], [])]
+    outcomes = list(segment.outcomes)
+    return Translation(segment.text, found, segment.error, segment.status, free, warnings, outcomes)
 
 
 def _hypothesis(segment: Segment, output: Output, model: Model, posteriors: bool) -> Hypothesis:
     """Its score is the sentences' mean by length."""
     space = "" if (model.target_lang or "")[:2] in UNSPACED else " "
-    readings, names = [each.reading for each in output], model.tagset.names
+    text = space.join(each.text for each in output if each.text)
+    if segment.gaps:
+        texts = (*(each.text for each in output), "")
+        text = "".join(gap + each for gap, each in zip(segment.gaps, texts, strict=True))
+    readings, names = [each.reading for each in output if each.reading], model.tagset.names
+    if len(readings) < len(output):
+        return Hypothesis(text, 0.0, [], [])
     scores, lengths = [each.score for each in readings], [len(each.pieces) for each in readings]
     found = Hypothesis(
-        space.join(each.text for each in output if each.text),
+        text,
         scores[0] if len(scores) == 1 else float(np.average(scores, weights=lengths)),
         [word for each in readings for word in each.words],
         [names[tag] for each in readings for tag in each.tags],

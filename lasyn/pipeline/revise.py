@@ -1,45 +1,95 @@
 """Applying named controls and terms to a segment's drafts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from lasyn.controls.editor import Outcome
-from lasyn.controls.request import Sentence
-from lasyn.models.interface import Reading
-from lasyn.options import SearchOptions
+from lasyn.controls.editor import Editor
+from lasyn.controls.reader import Reader, Sentence
+from lasyn.options import label_flag
 from lasyn.pipeline.segment import Draft, Output, Segment
+from lasyn.results import Outcome
 
-Edit = Callable[[list[tuple[list[Sentence], SearchOptions]]], list[Outcome]]
+STATUSES = ("already", "met", "failed")  # a line has the last that any of its outcomes has
 
 
-def revise(
-    segments: Sequence[Segment], edit: Edit, write: Callable[[Reading], Draft]
-) -> list[Segment]:
-    """Each output is edited, and the first one decides the status."""
-    counts = [len(each.outputs) * each.options.careful for each in segments]
-    requests = [
-        (list(map(Sentence, each.sentences, each.sources, (d.reading for d in out))), each.options)
-        for each, count in zip(segments, counts, strict=True)
-        for out in each.outputs[:count]
-    ]
-    outcomes = iter(edit(requests))
+def revise(segments: Sequence[Segment], editor: Editor, reader: Reader) -> list[Segment]:
+    """Each output is edited, and the first one decides the status. A new draft is unread."""
+    lines = [(x, output) for x in segments if x.options.careful for output in x.outputs]
+    _remember([pair for line in lines for pair in _sentences(*line)], reader)
+    requests = [([each for each, _ in _sentences(x, output)], x.options) for x, output in lines]
+    edited = iter(editor.edit(requests, reader))
     return [
-        _revised(each, list(islice(outcomes, count)), write) if count else each
-        for each, count in zip(segments, counts, strict=True)
+        _revised(x, list(islice(edited, len(x.outputs)))) if x.options.careful and x.outputs else x
+        for x in segments
     ]
 
 
-def _revised(
-    segment: Segment, outcomes: list[Outcome], write: Callable[[Reading], Draft]
-) -> Segment:
-    status, _, warning = outcomes[0]
-    if warning:
-        return replace(segment, status=status).warned(warning)
-    unique: dict[tuple[str, ...], Output] = {}
-    for output, (_, changed, _) in zip(segment.outputs, outcomes, strict=True):
-        if changed:
-            new = tuple(write(x) if x else old for old, x in zip(output, changed, strict=True))
-            unique.setdefault(tuple(word for each in new for word in each.reading.words), new)
-    free = segment.outputs[0] if status == "met" else None
-    return replace(segment, status=status, free=free, outputs=tuple(unique.values()))
+def read_unread(segments: Sequence[Segment], reader: Reader) -> list[Segment]:
+    """With a reading for each draft that the model can read."""
+    unread = [
+        sentence
+        for each in segments
+        for output in (*each.outputs, *filter(None, [each.free]))
+        for sentence, draft in _sentences(each, output)
+        if not draft.reading and reader.fits(draft.text)
+    ]
+    reader.read(unread, scored=True)
+
+    def read(segment: Segment, output: Output) -> Iterator[Draft]:
+        for sentence, draft in _sentences(segment, output):
+            if not draft.reading and reader.fits(draft.text):
+                found = reader.spelled(draft.text, reader.read([sentence], scored=True)[0])
+                draft = Draft(
+                    draft.text, found.normalised(segment.options.lenpen, reader.model.specials)
+                )
+            yield draft
+
+    return [
+        replace(
+            each,
+            outputs=tuple(tuple(read(each, output)) for output in each.outputs),
+            free=each.free and tuple(read(each, each.free)),
+        )
+        for each in segments
+    ]
+
+
+def _sentences(segment: Segment, output: Output) -> list[tuple[Sentence, Draft]]:
+    rows = zip(segment.sentences, segment.sources, output, strict=True)
+    return [(Sentence(text, source, draft.text), draft) for text, source, draft in rows]
+
+
+def _remember(pairs: list[tuple[Sentence, Draft]], reader: Reader) -> None:
+    """Keep the search's own readings, where they are what the reader would find."""
+    read = [
+        (x, y.reading) for x, y in pairs if y.reading and y.reading.pieces == reader.pieces(y.text)
+    ]
+    readings = reader.model.for_editing([x.source for x, _ in read], [each for _, each in read])
+    for (sentence, _), reading in zip(read, readings, strict=True):
+        reader.remember(sentence, reading)
+
+
+def _revised(segment: Segment, edited: list[tuple[list[str], list[Outcome]]]) -> Segment:
+    outcomes, unique = edited[0][1], dict[tuple[str, ...], Output]()
+    failed = [each for each in outcomes if each.status == "failed"]
+    for output, (texts, own) in zip(segment.outputs, edited, strict=True):
+        # The line's status must be true of every output.
+        if {(x.sentence, x.control) for x in own if x.reason} <= {
+            (x.sentence, x.control) for x in failed
+        }:
+            new = (x if x.text == y else Draft(y, None) for x, y in zip(output, texts, strict=True))
+            unique.setdefault(tuple(texts), tuple(new))
+    for each in failed:
+        place = f" in sentence {each.sentence + 1}" * (len(segment.sentences) > 1)
+        segment = segment.warned(f"could not meet {label_flag(each.control)}{place}: {each.reason}")
+    if len(unique) < len(edited):
+        segment = segment.warned(f"the controls leave {len(unique)} of {len(edited)} translations")
+    first = segment.outputs[0]
+    return replace(
+        segment,
+        status=max((each.status for each in outcomes), key=STATUSES.index, default="already"),
+        free=first if edited[0][0] != [each.text for each in first] else None,
+        outputs=tuple(unique.values()),
+        outcomes=tuple(outcomes),
+    )

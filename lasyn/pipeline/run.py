@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from lasyn.controls.editor import Editor
+from lasyn.controls.reader import Reader
 from lasyn.controls.variants import vary
 from lasyn.models.interface import Model, Reading, Source
 from lasyn.models.recorder import EncoderCache
 from lasyn.options import SearchOptions, Templates
+from lasyn.pipeline.adopt import adopt
 from lasyn.pipeline.check import check
 from lasyn.pipeline.draft import draft
-from lasyn.pipeline.revise import revise
+from lasyn.pipeline.revise import read_unread, revise
 from lasyn.pipeline.segment import Draft, Segment
 from lasyn.pipeline.split import split
 from lasyn.search.drafters import drafter_for
@@ -43,7 +45,18 @@ class Pipeline:
         return [check(each, model.specials.unk, limits.max_target) for each in segments]
 
     def revise(self, segments: Sequence[Segment], cache: EncoderCache | None) -> list[Segment]:
-        return revise(segments, partial(self.editor.edit, cache=cache), self.write)
+        reader = Reader(self.model, cache)
+        return read_unread(revise(segments, self.editor, reader), reader)
+
+    def run_given(self, segments: Sequence[Segment], read: bool) -> list[Segment]:
+        """As `run`, for segments with a `given` translation. Drafts stay unread unless `read`."""
+        model, results = self.model, []
+        for start in range(0, len(segments), WINDOW):
+            reader = Reader(model)
+            window = [adopt(each, model) for each in segments[start : start + WINDOW]]
+            window = revise(window, self.editor, reader)
+            results += read_unread(window, reader) if read else window
+        return [check(each, model.specials.unk, model.backbone.max_target) for each in results]
 
     def write(self, reading: Reading) -> Draft:
         return Draft(self.model.vocabulary.decode(reading.pieces), reading)

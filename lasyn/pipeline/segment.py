@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from lasyn.models.interface import Reading, Source
 from lasyn.options import SearchOptions, Templates
+from lasyn.results import Outcome
 
 
 class Draft(NamedTuple):
     """One sentence's translation."""
 
     text: str
-    reading: Reading  # its pieces, words and tags
+    reading: Reading | None  # its pieces, words and tags, once the model has read it
 
 
 Output = tuple[Draft, ...]  # one for each of a segment's sentences
@@ -32,6 +33,9 @@ class Segment:
     status: str | None = None
     error: str | None = None
     warnings: tuple[str, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    given: str | None = None  # a translation to revise, in place of the model's own
+    gaps: tuple[str, ...] = ()  # what stands before, between and after its sentences
 
     def warned(self, *warnings: str) -> "Segment":
         return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))

@@ -84,3 +84,17 @@ def _holds(character: str, joiners: str) -> bool:
         return True
     letter = unicodedata.category(character)[0] in "LNM"
     return letter and not unicodedata.name(character, "").startswith(UNSPACED)
+
+
+def split_words(text: str, joiners: Joiners) -> list[slice]:
+    """The place of each word in a text, by the rule that `Boundaries` applies to pieces."""
+    places: list[slice] = []
+    for at, character in enumerate(text):
+        if character.isspace():
+            continue
+        touches = bool(places) and places[-1].stop == at
+        if touches and _holds(text[at - 1], joiners.right) and _holds(character, joiners.left):
+            places[-1] = slice(places[-1].start, at + 1)
+        else:
+            places.append(slice(at, at + 1))
+    return places

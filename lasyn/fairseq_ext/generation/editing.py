@@ -40,7 +40,7 @@ class Editing:
         self.free = Steering([network], replace(options, glossary=None, **unset), vocabulary.decode)
 
     def search(self, source: Tensor, lines: Sequence[int]) -> list[list[Finished]]:
-        """As `Steering.search`. Where the best output cannot be changed, all stay free."""
+        """As `Steering.search`. What cannot be met is logged, and the rest is applied."""
         model, results = self.model, self.free.search(source)
         ids = [[piece for piece in row if piece != model.specials.pad] for row in source.tolist()]
         rows = [row for row, own in enumerate(results) if own and ids[row][1:]]
@@ -48,8 +48,8 @@ class Editing:
         for row, each in zip(rows, self.pipeline.revise(segments, None), strict=True):
             for warning in each.warnings:
                 logger.warning("sentence %d: %s", lines[row], warning)
-            if each.status != "failed":  # fairseq prints each piece's own score and tag
-                targets = [output[0].reading.pieces for output in each.outputs]
+            # fairseq prints each piece's own score and tag.
+            if targets := [draft.reading.pieces for (draft,) in each.outputs if draft.reading]:
                 sides = padded([ids[row]] * len(targets), model), padded(targets, model)
                 results[row] = rescore([model.network], *sides, self.options)[0]
         return results

@@ -4,6 +4,7 @@ from functools import cached_property
 from itertools import accumulate
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.models.batches import padded
@@ -64,10 +65,36 @@ class GraftedModel(Model):
         else:
             states = teacher_forced(self.frozen, source[rows], target)
             scores = [self._scores(h, each) for h, each in zip(states, pieces, strict=True)]
+        return self._tagged(states, pieces, scores)
+
+    def force(
+        self, source: Tensor, pieces: list[list[int]], scored: list[slice], recorder: Recorder
+    ) -> list[Reading]:
+        target = padded(pieces, self)
+        states = teacher_forced(recorder, source, target)
+        wanted = torch.zeros_like(target, dtype=torch.bool)
+        for row, each, window in zip(wanted, pieces, scored, strict=True):
+            row[: len(each)][window] = True
+        table = torch.zeros_like(target, dtype=torch.float)
+        if wanted.any():  # the output layer costs as much as half the decoder
+            parts = zip(states[wanted].split(256), target[wanted].split(256), strict=True)
+            table[wanted] = -torch.cat(
+                [
+                    F.cross_entropy(self.frozen.logits(h).float(), y, reduction="none")
+                    for h, y in parts
+                ]
+            )
+        scores = [row[: len(each)] for row, each in zip(table.tolist(), pieces, strict=True)]
+        return self._tagged(states, pieces, scores)
+
+    def _tagged(
+        self, states: Tensor, pieces: list[list[int]], scores: list[list[float]]
+    ) -> list[Reading]:
+        """`states` (B, T, d) predict the `pieces`."""
         spans = [self.boundaries.spans(each[:-1]) for each in pieces]
         words = [self.boundaries.words(each[:-1]) for each in pieces]
         places = [(at, span.start, span.stop) for at, each in enumerate(spans) for span in each]
-        sentence, start, stop = target.new_tensor(places).view(-1, 3).T
+        sentence, start, stop = states.new_tensor(places, dtype=torch.long).view(-1, 3).T
         flat = [word for each in words for word in each]
         x = self._word_vectors(states[sentence, start], states[sentence, stop], flat)
         log_tags = self.head.final_logits(x, sentence).log_softmax(-1).cpu().numpy()

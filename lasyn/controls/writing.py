@@ -1,0 +1,85 @@
+"""Writing changed words into a draft's own string."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from lasyn.controls.reader import Tagged
+from lasyn.languages.forms import Forms
+from lasyn.text.lexicon import normal
+
+Placed = tuple[int | None, str]  # a word, and the place of the draft's word that it stands for
+APOSTROPHES = ("'", "’")
+
+
+def write(draft: Tagged, words: Sequence[Placed], forms: Forms) -> str:
+    """Words that are unchanged keep their bytes, and so do the spaces between old neighbours."""
+    text, places = draft.draft, draft.places
+    words = [each for each in words if each[1]]
+    if not (words and places):
+        return " ".join(word for _, word in words)
+    words = [
+        *(_elided(draft, *pair, forms) for pair in zip(words, words[1:], strict=False)),
+        words[-1],
+    ]
+    curly = "’" in text and "'" not in text
+    parts = [text[: places[0].start]]
+    for before, (at, word) in zip([None, *words], words, strict=False):
+        parts.append(_gap(draft, before, (at, word)) if before else "")
+        if at is not None and word == draft.words[at]:
+            parts.append(text[places[at]])
+        else:
+            parts.append(word.replace("'", "’") if curly else word)
+    return "".join([*parts, text[places[-1].stop :]])
+
+
+def carried_over(draft: Tagged, read: Sequence[str], new: Tagged) -> str:
+    """The draft with the changes that lead from `read`, its words as a model has them, to `new`."""
+    if len(read) != len(draft.words) or not draft.places:
+        return new.draft
+    parts, stop = [], 0
+    for kind, begin, end, first, last in SequenceMatcher(
+        None, read, new.words, False
+    ).get_opcodes():
+        if first == last:
+            continue
+        start, gap = new.places[first].start, new.draft[stop : new.places[first].start]
+        stop = new.places[last - 1].stop
+        old = draft.draft[draft.places[begin].start : draft.places[end - 1].stop] if end else ""
+        parts += [gap, old if kind == "equal" else new.draft[start:stop]]
+    return "".join(parts)
+
+
+def _elided(draft: Tagged, own: Placed, following: Placed, forms: Forms) -> Placed:
+    """A word with a new neighbour takes the spelling that the neighbour asks for."""
+    (at, word), (after, other) = own, following
+    if at is not None and after == at + 1 and [word, other] == draft.words[at : at + 2]:
+        return own
+    fitted = forms.before(word, other)
+    if fitted == normal(word):
+        return own
+    return at, fitted.capitalize() if word[0].isupper() else fitted
+
+
+def _gap(draft: Tagged, before: Placed, own: Placed) -> str:
+    (left, previous), (at, word) = before, own
+    if left is not None and at == left + 1:
+        same = _holds(draft.words[left], draft.words[at]) == _holds(previous, word)
+        if same:
+            return _gap_before(draft, at)
+    if _holds(previous, word):
+        return ""
+    if at and not re.search(r"\w", word):  # punctuation keeps its distance
+        return _gap_before(draft, at)
+    opens = left is not None and previous in '([{„“«‹"¿¡' and left + 1 < len(draft.places)
+    return _gap_before(draft, left + 1) if opens and left is not None else " "
+
+
+def _gap_before(draft: Tagged, at: int) -> str:
+    return draft.draft[draft.places[at - 1].stop : draft.places[at].start]
+
+
+def _holds(previous: str, word: str) -> bool:
+    """Whether no space may stand between two words, as in l'eau and as-tu."""
+    elided = len(previous) > 1 and previous.endswith(APOSTROPHES)
+    return elided or (len(word) > 1 and word.startswith(("-", *APOSTROPHES)))
