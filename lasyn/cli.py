@@ -13,12 +13,25 @@ from lasyn.commands.controls import Controls, Tags
 from lasyn.commands.evaluate import Evaluate
 from lasyn.commands.graft import Graft
 from lasyn.commands.models import Demo, Export, Prepare
+from lasyn.commands.revise import Revise
 from lasyn.commands.score import Score
 from lasyn.commands.serve import Serve
 from lasyn.commands.translate import Translate
 from lasyn.errors import InputError
 
-Command = Translate | Serve | Controls | Tags | Score | Evaluate | Graft | Prepare | Export | Demo
+Command = (
+    Translate
+    | Revise
+    | Serve
+    | Controls
+    | Tags
+    | Score
+    | Evaluate
+    | Graft
+    | Prepare
+    | Export
+    | Demo
+)
 
 
 def _print_warnings() -> None:

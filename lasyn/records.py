@@ -31,6 +31,8 @@ class Row:
     request: dict[str, Any] = field(default_factory=dict)  # its own search options
     fields: dict[str, Any] = field(default_factory=dict)  # these pass through to the output
     error: str | None = None
+    source: str = ""  # of a translation that is to be revised
+    ending: str = ""  # LF, CRLF, or nothing at the end of a file
 
 
 def to_record(result: Translation) -> dict[str, Any]:
@@ -69,8 +71,14 @@ class RowReader:
     """Turns the lines of one file into rows, and warns once about each doubtful field."""
 
     def __init__(
-        self, name: str, jsonl: bool, text_field: str, controls: Collection[str] = ()
+        self,
+        name: str,
+        jsonl: bool,
+        text_field: str,
+        controls: Collection[str] = (),
+        source_field: str | None = None,
     ) -> None:
+        self._source_field = source_field
         self._name, self._jsonl, self._text_field = name, jsonl, text_field
         self._number, self._started = 0, False
         self._controls, self._seen = controls, set(controls)
@@ -83,7 +91,8 @@ class RowReader:
             self._started = True
             self._check_first(content)
         if not self._jsonl:
-            return Row(self._number, line)
+            text = line.removesuffix("\n").removesuffix("\r")
+            return Row(self._number, text, ending=line[len(text) :])
         if not content:
             return None
         try:
@@ -110,11 +119,15 @@ class RowReader:
             return
         if _plain(self._text_field) in names:
             raise InputError(f"{self._place}: this is JSON, not plain text; pass --jsonl")
-        logger.warning("%s: this JSON is translated as plain text; see --jsonl", self._place)
+        logger.warning("%s: this JSON is read as plain text; see --jsonl", self._place)
 
     def _row(self, given: dict[str, Any]) -> Row:
         wanted = _plain(self._text_field)
-        texts, fields = [], {}
+        texts, fields, source = [], {}, None
+        if self._source_field and isinstance(given.get(self._source_field), str):
+            source = given[self._source_field]
+            # The answer has a field of this name for it.
+            given = {k: v for k, v in given.items() if k != self._source_field or k != "source"}
         for name, value in given.items():
             if name == self._text_field or (
                 _plain(name) == wanted and self._text_field not in given
@@ -129,16 +142,16 @@ class RowReader:
                 self._seen.add(name)
                 self._warn(name, kept)
         request = request_of(fields, self._controls)
-        if error := self._fault(texts, request):
+        if error := self._fault(texts, [request, source]):
             return Row(self._number, fields=fields, error=error)
-        return Row(self._number, texts[0], request, fields)
+        return Row(self._number, texts[0], request, fields, source=source or "")
 
-    def _fault(self, texts: list[Any], request: dict[str, Any]) -> str | None:
+    def _fault(self, texts: list[Any], others: list[Any]) -> str | None:
         if len(texts) != 1:
             return f'needs one field "{self._text_field}"; --text-field names another'
         if not isinstance(texts[0], str):
             return f'"{self._text_field}" must be a string, not {json.dumps(texts[0]):.40}'
-        if re.search("[\ud800-\udfff]", json.dumps([texts, request], ensure_ascii=False)):
+        if re.search("[\ud800-\udfff]", json.dumps([texts, others], ensure_ascii=False)):
             return "holds half of a character, an unpaired \\u escape"
         return None
 

@@ -46,5 +46,13 @@ class ModelFlags:
         return shlex.join(["lasyn", "translate", model, *flags])
 
     def _given(self) -> dict[str, Any]:
-        values = ((each, getattr(self, each.name)) for each in fields(ModelFlags))
+        values = ((x, getattr(self, x.name, x.default)) for x in fields(DraftFlags))
         return {each.name: value for each, value in values if value != each.default}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DraftFlags(ModelFlags):
+    """The same, for the commands that translate."""
+
+    draft_model: str | None = None
+    """A Hugging Face translation or chat model that writes the drafts, which are then revised."""

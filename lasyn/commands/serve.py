@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from tyro.conf import Positional, UseAppendAction
 
-from lasyn.commands.loading import ModelFlags
+from lasyn.commands.loading import DraftFlags
 from lasyn.errors import InputError
 from lasyn.memory import bound_kernel_caches
 from lasyn.server.limits import Limits
 
 
 @dataclass(frozen=True)
-class Serve(Limits, ModelFlags):
+class Serve(Limits, DraftFlags):
     """Serve models as a JSON API, which LibreTranslate's clients can use, and a page to try."""
 
     models: Positional[list[str]]

@@ -1,5 +1,6 @@
 """Reading from pipes, whose lines come slowly and can be read only once."""
 
+import json
 import os
 import stat
 import sys
@@ -57,11 +58,11 @@ def regular_file(path: object) -> tuple[int, int] | None:
 def spool(name: object, lines: Iterable[str]) -> tuple[Iterator[str], Length]:
     """Count lines that can be read only once, without holding them in memory."""
     file = SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8", newline="\n")  # noqa: SIM115
-    length = Length.of(name, (file.write(line + "\n") and line.strip() for line in lines))
+    length = Length.of(name, (file.write(json.dumps(x) + "\n") and x.strip() for x in lines))
     file.seek(0)
 
     def replay() -> Iterator[str]:
         with file:
-            yield from (line[:-1] for line in file)
+            yield from map(json.loads, file)
 
     return replay(), length
