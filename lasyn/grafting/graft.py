@@ -19,6 +19,7 @@ from lasyn.grafting.fitting import Accuracy, fit, measure
 from lasyn.grafting.labels import Labeller
 from lasyn.grafting.pairs import check_pairs
 from lasyn.grafting.reading import Reader
+from lasyn.grafting.shortlist import learn_shortlist
 from lasyn.languages.features import check_features
 from lasyn.languages.schema import Language
 from lasyn.models.bases.registry import describe, load_base
@@ -32,6 +33,7 @@ from lasyn.storage.graft_folder import (
     StoredGraft,
     TagUsage,
 )
+from lasyn.storage.shortlist_file import SHORTLIST, write_shortlist
 from lasyn.text.words import Boundaries
 
 FEWEST_SENTENCES = 100
@@ -61,7 +63,7 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
     check_controls(language)
     check_features(language)
     corpus = _corpus(options)
-    files = [WEIGHTS, *[LANGUAGE] * bool(own)]
+    files = [WEIGHTS, SHORTLIST, *[LANGUAGE] * bool(own)]
     with staged(out, GRAFTED, files, options.overwrite) as scratch, ExitStack() as stack:
         labeller = Labeller(options.tagger, options.source_lang, options.target_lang, language)
         card = describe(options)
@@ -81,6 +83,9 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
         result = Grafted(out, names, len(sets[0]), len(sets[1]), measure(head, names, reader))
         training = {"tagger": labeller.version, "seed": options.seed, "epochs": options.epochs}
         training |= {name: asdict(result)[name] for name in ("sentences", "held_out", "accuracy")}
+        if shortlist := learn_shortlist(reader.written, base.model.embeddings):
+            write_shortlist(scratch, shortlist, pieces)
+            training |= {"shortlist": len(shortlist)}
         fields = GraftFields(
             source_lang=options.source_lang,
             target_lang=options.target_lang,

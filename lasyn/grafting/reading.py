@@ -12,6 +12,7 @@ from torch import Tensor
 from lasyn.errors import over_limit
 from lasyn.grafting.examples import Examples
 from lasyn.grafting.labels import Label, Labeller
+from lasyn.grafting.shortlist import PieceCounts
 from lasyn.memory import release_memory
 from lasyn.models.bases.registry import Base
 from lasyn.models.batches import by_length, padded
@@ -42,6 +43,7 @@ class Reader:
         self.word_tags: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.tag_counts: Counter[str] = Counter()
         self.piece_counts: Counter[int] = Counter()
+        self.written = PieceCounts(base.vocabulary, len(base.model.embeddings))
         self.standard: tuple[Tensor, Tensor] | None = None  # the states' mean and spread
 
     @torch.no_grad()
@@ -57,6 +59,7 @@ class Reader:
                 numbers, texts, sources, targets = zip(*(usable[at] for at in batch), strict=True)
                 source = padded(sources, self.base.model)
                 targets = targets if targets[0] else self._translate(source)
+                self.written.add(zip(sources, targets, strict=True))
                 self._add([n % every == 0 for n in numbers], texts, source, targets)
                 release_memory()
                 yield len(batch)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from lasyn.text.vocabulary import Specials
 
+DROPPED = -1  # in place of a hypothesis's parent: its state is not needed
 # Gets each decoder layer's queries (B, H, T, e) and its keys of the source (B, H, N, e).
 Seen = list[tuple[Tensor, Tensor]]
 

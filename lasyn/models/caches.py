@@ -1,6 +1,7 @@
 """Self-attention over the positions decoded so far.
 
-S sentences with W hypotheses each in R rows, H heads of width e, t positions.
+S sentences with W hypotheses each, of which R are not dropped.
+H heads of width e, t positions.
 """
 
 import warnings
@@ -8,6 +9,9 @@ import warnings
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from lasyn.models.backbone import DROPPED
+from lasyn.models.packing import Packing
 
 FIRST_CAPACITY = 24  # the cache starts with room for this many positions of a full beam
 MOST_FIRST_SLOTS = 1 << 14
@@ -55,12 +59,15 @@ class KeyCache:
         self.stores = [like.new_empty(2, slots, heads, width) for _ in range(layers)]  # k|v first
         self.used, self.heads = 0, heads
         self.slots = like.new_empty(len(like), 0, dtype=torch.long)  # (R, t)
+        self.rows = torch.arange(len(like), device=like.device)  # (S·W,) each one's among the R
         # torch's sparse product lacks 16-bit floats, and is untested on a GPU.
         self.sparse = like.is_cpu and like.dtype in (torch.float32, torch.float64)
 
-    def advance(self, parents: Tensor, bias: Tensor | None = None) -> None:
+    def advance(self, parents: Tensor, bias: Tensor | None = None) -> Packing:
         """Add a position after each of `parents` (S, W). `bias` (H, t) adds to attention logits."""
-        rows, slots = parents.numel(), self.slots[parents.flatten()]
+        real = Packing(parents != DROPPED)
+        slots, self.rows = self.slots[self.rows[real.pack(parents)]], real.rows
+        rows = len(slots)
         if self.used + rows > self.stores[0].size(1):
             slots = self._make_room(slots, rows)
         new = torch.arange(self.used, self.used + rows, device=slots.device)
@@ -80,10 +87,11 @@ class KeyCache:
                 (rows * self.heads, self.used * self.heads),
                 check_invariants=False,
             )
+        return real
 
-    def attend(self, layer: int, projected: Tensor) -> Tensor:
-        """(S, W, q|k|v, H, e) -> (S, W, H, e)"""
-        rows, store = projected.flatten(0, 1), self.stores[layer][:, : self.used]
+    def attend(self, layer: int, rows: Tensor) -> Tensor:
+        """(R, q|k|v, H, e) -> (R, H, e)"""
+        store = self.stores[layer][:, : self.used]
         store[:, -len(rows) :] = rows[:, 1:].transpose(0, 1)
         query = rows[:, 0]
         if self.sparse:
@@ -104,7 +112,7 @@ class KeyCache:
             keys, values = store[:, self.slots].transpose(2, 3)  # (R, H, t, e) each
             bias = None if self.bias is None else self.bias[None, :, None]
             mixed = F.scaled_dot_product_attention(query[:, :, None], keys, values, bias)
-        return mixed.reshape(projected[:, :, 0].shape)
+        return mixed.reshape(query.shape)
 
     def _make_room(self, slots: Tensor, rows: int) -> Tensor:
         """Drop the slots that no hypothesis lists, grow if that is too little, and renumber."""

@@ -15,6 +15,7 @@ from lasyn.files import Manifest
 from lasyn.models.bases.card import BaseCard
 from lasyn.models.grafted.tag_head import HeadSizes, TagHead
 from lasyn.schemas import Schema, read_manifest, write_manifest
+from lasyn.storage.shortlist_file import SHORTLIST
 from lasyn.text.lexicon import Lexicon
 from lasyn.text.words import Joiners
 
@@ -24,7 +25,11 @@ GRAFTED = Manifest(
     MANIFEST,
     "lasyn graft",
     ("base", "tags"),
-    lambda fields: [WEIGHTS, *[LANGUAGE] * fields["own_language"]],
+    lambda fields: [
+        WEIGHTS,
+        *[LANGUAGE] * fields["own_language"],
+        *[SHORTLIST] * ("shortlist" in fields["training"]),
+    ],
 )
 LEXICON = ("lexicon.verbs", "lexicon.bits")
 

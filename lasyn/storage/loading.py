@@ -8,12 +8,14 @@ from lasyn.errors import InputError
 from lasyn.languages.schema import Language
 from lasyn.models.bases.registry import load_base
 from lasyn.models.grafted.model import GraftedModel
+from lasyn.models.grafted.output import Shortlist
 from lasyn.models.interface import Model, Profile
 from lasyn.models.latent.model import LatentModel
 from lasyn.models.latent.transformer import lasyn_network
 from lasyn.models.linear import Precision
 from lasyn.results import Tag
 from lasyn.storage import graft_folder, model_folder
+from lasyn.storage.shortlist_file import read_shortlist
 from lasyn.text.subwords import SPACE
 from lasyn.text.tagset import TagSet
 
@@ -42,7 +44,10 @@ def open_model(
     tags = [Tag(tag, x.meaning, x.share, x.words.split()) for tag, x in fields.tags.items()]
     profile = Profile(fields.source_lang, fields.target_lang, language, tags, fields.base.search)
     tagging = stored.head, TagSet(tuple(fields.tags)), fields.joiners, stored.lexicon
-    return GraftedModel(base.model, base.vocabulary, *tagging, profile)
+    model = GraftedModel(base.model, base.vocabulary, *tagging, profile)
+    if pieces := read_shortlist(folder, len(base.model.embeddings)):
+        model.shortlist = Shortlist(pieces, base.model.logits, base.vocabulary)
+    return model
 
 
 def _latent(

@@ -12,6 +12,7 @@ from torch import Tensor
 from lasyn.errors import InputError
 from lasyn.models.bases.card import BaseCard, Weights
 from lasyn.models.grafted.frozen import Attention, FrozenModel, Function, Layer, Stack
+from lasyn.models.grafted.output import OutputLayer
 from lasyn.models.linear import Linear, Precision, make_linear
 
 ACTIVATIONS: dict[str, Function] = {
@@ -44,7 +45,7 @@ class Layout:
     def stack(self, side: str) -> Stack:
         raise NotImplementedError
 
-    def output(self) -> Linear:
+    def output(self) -> OutputLayer:
         raise NotImplementedError
 
     def get(self, *names: str) -> Tensor:
@@ -75,19 +76,12 @@ class Layout:
             self.device,
         )
 
-    def output_layer(self, weight: Tensor, bias: Tensor | None, scale: float = 1.0) -> Linear:
+    def output_layer(self, weight: Tensor, bias: Tensor | None, scale: float = 1.0) -> OutputLayer:
         """`scale` multiplies its input."""
-        factor: Tensor | float = scale
         if self.architecture.renormalise:
             bias = torch.zeros(len(weight)) if bias is None else bias.float().clone()
             bias[list(self.card.specials.never)] = RULED_OUT
-        if self.precision == "int8":
-            # A few columns have tiny weights and huge inputs, which use up the input's 8 bits.
-            # Equal column sizes cut T5's error in this layer to a thirtieth.
-            sizes = torch.linalg.vector_norm(weight.float(), dim=0).clamp_min_(1e-6)
-            weight, factor = weight / sizes, sizes * scale
-        linear = make_linear(weight, bias, self.precision, self.device)
-        return lambda x: linear(x * factor)
+        return OutputLayer(weight, bias, scale, self.precision, self.device)
 
     def layer_names(self, pattern: str, weight: str) -> list[str]:
         names = (pattern.format(index) for index in count())
@@ -111,7 +105,7 @@ class FairseqLayout(Layout):
         pre_norm = getattr(architecture, f"{side}_pre_norm")
         return Stack(embed, layers, self._norm(f"{side}.layer_norm"), heads, dim // heads, pre_norm)
 
-    def output(self) -> Linear:
+    def output(self) -> OutputLayer:
         names = ("lm_head", "decoder.output_projection", "decoder.embed_tokens", "shared")
         weight = self.get(*(f"{name}.weight" for name in (*names, "encoder.embed_tokens")))
         weight = self.embeddings("decoder") if self.architecture.tied else weight
@@ -177,7 +171,7 @@ class T5Layout(Layout):
             relative_bias=lambda offset: biases[:, offset.clamp(-reach, reach) + reach],
         )
 
-    def output(self) -> Linear:
+    def output(self) -> OutputLayer:
         weight = self.get("lm_head.weight", "shared.weight", "decoder.embed_tokens.weight")
         return self.output_layer(
             weight, None, weight.size(1) ** -0.5 if self.architecture.scale else 1
@@ -185,7 +179,7 @@ class T5Layout(Layout):
 
     def _layer(self, name: str, decoder: bool, width: int) -> Layer:
         def attention(index: int, block: str, project: str, source: str = "") -> Attention:
-            def join(parts: str, scale: float = 1.0) -> Linear:
+            def join(parts: str, scale: float = 1.0) -> OutputLayer:
                 names = (f"{name}.{index}.{block}.{part}" for part in parts)
                 return self.linear(*names, first_scale=scale)
 

@@ -1,6 +1,7 @@
 """A frozen encoder-decoder of any supported family, built for fast inference.
 
 B sentences of N positions, or S sentences with W hypotheses each. H heads of width e, width d.
+Layers run on the n real places of that grid, end to end.
 """
 
 import math
@@ -14,7 +15,9 @@ from torch import Tensor
 
 from lasyn.models.backbone import Encoded, Seen
 from lasyn.models.caches import KeyCache, keep_rows
+from lasyn.models.grafted.output import OutputLayer
 from lasyn.models.linear import Linear
+from lasyn.models.packing import Packing
 from lasyn.text.vocabulary import Specials
 
 Function = Callable[[Tensor], Tensor]
@@ -56,49 +59,54 @@ class Stack:
     def run(
         self,
         x: Tensor,  # (B, T, d); in a search, T counts hypotheses, which share the source's keys
-        attend: Callable[[int, Tensor], Tensor],  # layer, (B, T, q|k|v, H, e) -> (B, T, H, e)
+        real: Packing,
+        attend: Callable[[int, Tensor], Tensor],  # layer, (n, q|k|v, H, e) -> (n, H, e)
         source_keys: list[Tensor] | None = None,  # (B, k|v, H, N, e) for each layer
         source_mask: Tensor | None = None,
         seen: Seen | None = None,
     ) -> Tensor:
         def own(index: int, block: Attention, x: Tensor) -> Tensor:
-            projected = block.project(x).unflatten(2, (3, self.heads, -1))
-            return block.out(attend(index, projected).reshape(*x.shape[:2], -1))
+            projected = block.project(x).view(len(x), 3, self.heads, -1)
+            return block.out(attend(index, projected).reshape(len(x), -1))
 
         def cross(block: Attention, keys: Tensor, x: Tensor) -> Tensor:
-            query = block.project(x).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            query = real.unpack(block.project(x).view(len(x), self.heads, -1)).transpose(1, 2)
             if seen is not None:
                 seen.append((query, keys[:, 0]))
             mixed = F.scaled_dot_product_attention(query, keys[:, 0], keys[:, 1], source_mask)
-            return block.out(mixed.transpose(1, 2).flatten(2))
+            return block.out(real.pack(mixed.transpose(1, 2)).flatten(1))
 
+        x = real.pack(x)
         for index, layer in enumerate(self.layers):
             x = self._block(x, layer.own.norm, partial(own, index, layer.own))
             if layer.cross and source_keys:
                 attend_source = partial(cross, layer.cross, source_keys[index])
                 x = self._block(x, layer.cross.norm, attend_source)
             x = self._block(x, layer.norm, layer.feed_forward)
-        return self.final_norm(x)
+        return real.unpack(self.final_norm(x))
 
     def _block(self, x: Tensor, norm: Function, inner: Function) -> Tensor:
         return inner(norm(x)).add_(x) if self.pre_norm else norm(inner(x).add_(x))
 
-    def attend_all(self, mask: Tensor) -> Callable[[int, Tensor], Tensor]:
+    def attend_all(self, mask: Tensor, real: Packing) -> Callable[[int, Tensor], Tensor]:
         """Self-attention among all positions, under `mask` (B or 1, 1, T or 1, T)."""
         if self.relative_bias:
             places = torch.arange(mask.size(3), device=mask.device)
             mask = mask + self.relative_bias(places - places[:, None])
 
         def attend(_: int, projected: Tensor) -> Tensor:
-            query, keys, values = projected.permute(2, 0, 3, 1, 4)
-            return F.scaled_dot_product_attention(query, keys, values, mask).transpose(1, 2)
+            query, keys, values = real.unpack(projected).permute(2, 0, 3, 1, 4)
+            mixed = F.scaled_dot_product_attention(query, keys, values, mask)
+            return real.pack(mixed.transpose(1, 2))
 
         return attend
 
     def source_keys(self, encoded: Encoded) -> list[Tensor]:
         projections = [each.cross.source for each in self.layers if each.cross]
+        real = Packing(encoded.mask[:, 0, 0] == 0)
+        states = real.pack(encoded.states)
         return [
-            project(encoded.states)
+            real.unpack(project(states))
             .unflatten(2, (2, self.heads, -1))
             .permute(0, 2, 3, 1, 4)
             .contiguous()
@@ -113,7 +121,7 @@ class FrozenModel:
 
     encoder: Stack
     decoder: Stack
-    logits: Linear  # (..., d) -> (..., V)
+    logits: OutputLayer
     embeddings: Tensor  # (V, d) the decoder's
     specials: Specials
     max_source: int
@@ -127,15 +135,20 @@ class FrozenModel:
         real = source != self.specials.pad
         x = self.encoder.embed(source, (real.cumsum(1) - 1).clamp_min_(0))
         mask = x.new_zeros(source.shape).masked_fill_(~real, -math.inf)[:, None, None]
-        return Encoded(self.encoder.run(x, self.encoder.attend_all(mask)), mask)
+        packing = Packing(real)
+        return Encoded(self.encoder.run(x, packing, self.encoder.attend_all(mask, packing)), mask)
 
     def decode(self, previous: Tensor, encoded: Encoded, seen: Seen | None = None) -> Tensor:
         lead = previous.new_tensor(self.specials.lead).expand(len(previous), -1)
         tokens = torch.cat([lead, previous], 1)
         length = tokens.size(1)
         x = self.decoder.embed(tokens, torch.arange(length, device=tokens.device))
-        attend = self.decoder.attend_all(x.new_full((1, 1, length, length), -math.inf).triu_(1))
-        states = self.decoder.run(x, attend, self.decoder.source_keys(encoded), encoded.mask, seen)
+        # The first piece is never padding, though some families start with the same id.
+        real = (tokens != self.specials.pad).flip(1).cumsum(1).flip(1) > 0
+        real[:, : lead.size(1) + 1] = True
+        packing, causal = Packing(real), x.new_full((1, 1, length, length), -math.inf).triu_(1)
+        attend, keys = self.decoder.attend_all(causal, packing), self.decoder.source_keys(encoded)
+        states = self.decoder.run(x, packing, attend, keys, encoded.mask, seen)
         return states[:, lead.size(1) :]
 
     def start(self, encoded: Encoded, beam: int) -> "FrozenStepper":
@@ -164,7 +177,8 @@ class FrozenStepper:
         decoder, bias = self.decoder, None
         if decoder.relative_bias:
             bias = decoder.relative_bias(torch.arange(-self.position, 1, device=tokens.device))
-        self.cache.advance(parents.view_as(tokens), bias)
+        real = self.cache.advance(parents.view_as(tokens), bias)
         x = decoder.embed(tokens, tokens.new_tensor(self.position))
         self.position += 1
-        return decoder.run(x, self.cache.attend, self.source_keys, self.source_mask).flatten(0, 1)
+        states = decoder.run(x, real, self.cache.attend, self.source_keys, self.source_mask)
+        return states.flatten(0, 1)

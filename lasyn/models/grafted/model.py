@@ -9,6 +9,7 @@ from torch import Tensor
 
 from lasyn.models.batches import padded
 from lasyn.models.grafted.frozen import FrozenModel
+from lasyn.models.grafted.output import Shortlist
 from lasyn.models.grafted.tag_head import TagHead
 from lasyn.models.interface import Model, Profile, Reading, Source
 from lasyn.models.latent.network import teacher_forced
@@ -27,6 +28,7 @@ class GraftedModel(Model):
     """P(y, z) = P_base(y) q(z | y, h), so the marginal over tags is the base exactly."""
 
     tags_every_piece = True
+    shortlist: Shortlist | None = None  # for free searches
 
     def __init__(
         self,

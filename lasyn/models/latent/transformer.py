@@ -76,7 +76,7 @@ class TransformerStepper:
 
         def attend_self(x: Tensor, name: str) -> Tensor:
             projected = body.project_flat(x, name, "qkv")
-            split = projected.unflatten(2, (3, body.config.decoder_heads, -1))
+            split = projected.flatten(0, 1).unflatten(1, (3, body.config.decoder_heads, -1))
             mixed = self.cache.attend(next(layers), split)
             return body.linear(mixed.reshape(x.shape), f"{name}.out_proj")
 

@@ -7,13 +7,14 @@ from functools import partial
 from lasyn.errors import InputError
 from lasyn.models.batches import in_batches
 from lasyn.models.grafted.model import GraftedModel
+from lasyn.models.grafted.output import BatchShortlist
 from lasyn.models.interface import Reading, Source
 from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.options import PATTERN_BEAM, SearchOptions, Templates
 from lasyn.search.automata.automaton import Automaton
 from lasyn.search.automata.pattern import wanted_pattern
 from lasyn.search.automata.templates import template_automata
-from lasyn.search.pieces.beam import run_beam
+from lasyn.search.pieces.beam import pruning_margin, run_beam
 from lasyn.search.pieces.softmax import SoftmaxProposer
 from lasyn.search.words.beam import Job, guided_search
 from lasyn.search.words.guides import TagGuide
@@ -68,7 +69,11 @@ class FrozenDrafter:
         model, results = self.model, [list[Reading]() for _ in sources]
         for batch, source in in_batches(sources, options.beam, model):
             recorder = Recorder(model.frozen, cache)
-            lists = run_beam([recorder], SoftmaxProposer(model.frozen, options), source, options)
+            shortlist = None
+            if model.shortlist and not options.raw:
+                shortlist = BatchShortlist(model.shortlist, [sources[at] for at in batch])
+            propose = SoftmaxProposer(model.frozen, options, shortlist)
+            lists = run_beam([recorder], propose, source, options, margin=pruning_margin(options))
             found = [(row, each) for row, own in enumerate(lists) for each in own]
             pieces, rows = [each.pieces for _, each in found], [row for row, _ in found]
             readings = model.read(source, pieces, rows, recorder) if found else []

@@ -2,21 +2,32 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from typing import cast
 
 import torch
 from torch import Tensor
 
-from lasyn.models.backbone import Backbone, Finished
+from lasyn.models.backbone import DROPPED, Backbone, Finished
 from lasyn.models.caches import survivors
 from lasyn.models.latent.network import Network
+from lasyn.models.packing import Packing
 from lasyn.options import SearchOptions
 from lasyn.search.automata.moves import Constraint
-from lasyn.search.pieces.candidates import Proposer, Rows, repeats
+from lasyn.search.pieces.candidates import Candidates, Propose, Proposer, Rows, repeats
 from lasyn.search.pieces.lattice import Lattice
-from lasyn.search.pieces.selection import Beam, Selector, SteeredSelector
+from lasyn.search.pieces.selection import FIRST_OFFER, Beam, Selector, SteeredSelector
 from lasyn.search.pieces.softmax import SoftmaxProposer
 from lasyn.search.pieces.strategies import GroupSelector, OverlapSelector, SiblingSelector
 from lasyn.supervision import check_in
+
+MARGIN_PER_DOUBLING = 1.0  # nats, for each doubling of the beam
+
+
+def pruning_margin(options: SearchOptions) -> float:
+    """For a free search. It is infinite where more than the best translation is wanted."""
+    exact = options.raw or options.nbest > 1 or not 1 < options.beam <= FIRST_OFFER
+    return math.inf if exact else MARGIN_PER_DOUBLING * math.log2(options.beam)
 
 
 def length_limits(
@@ -62,8 +73,12 @@ def run_beam(
     options: SearchOptions,
     prefix: Tensor | None = None,
     select: Selector | None = None,
+    margin: float = math.inf,
 ) -> list[list[Finished]]:
-    """`beam_search`, with the candidates of any output layer."""
+    """`beam_search`, with the candidates of any output layer.
+
+    A hypothesis that falls `margin` nats behind its sentence's best costs no more work.
+    """
     select, specials = select or _selector(options), backbones[0].specials
     steppers = [each.start(each.encode(source), options.beam) for each in backbones]
     lattice = Lattice(len(source), options.beam, options.lenpen, specials, propose.like)
@@ -77,13 +92,19 @@ def run_beam(
         check_in()
         sentences, width = beam.total.shape
         forced = forced_pieces(prefix, step, live)
+        parents, offer = beam.row, cast(Propose, propose)
+        if margin < math.inf:
+            real = beam.total > -math.inf
+            parents = parents.where(real, DROPPED)
+            offer = partial(_propose_packed, propose, Packing(real))
         rows = Rows(
-            [stepper(beam.piece, beam.row.flatten()) for stepper in steppers],
+            [stepper(beam.piece, parents.flatten()) for stepper in steppers],
             beam.state.flatten(),
+            live.repeat_interleave(width),
             None if forced is None else forced.repeat_interleave(width),
             repeats(beam.history.flatten(0, 1), options.no_repeat_ngram_size, propose.size),
         )
-        found = select.candidates(propose, rows, beam)  # (S, W, M), the end marker last
+        found = select.candidates(offer, rows, beam)  # (S, W, M), the end marker last
         total = beam.total[..., None] + found.score
         may_end = step >= least[live]
         if forced is not None:
@@ -93,10 +114,14 @@ def run_beam(
         room = most[live] - step - 1  # pieces that may follow this one
         total[room < 0, :, :-1] = -math.inf
         choice = select.choose(live, beam, found, total, room)
+        if margin < math.inf:  # or unlikely endings would fill the list, and stop the search
+            _prune(choice.ends, choice.total.amax(1) - margin)
         lattice.finish(live, choice.ends, found.tag[..., -1])
 
         piece, tag = (choice.take(each) for each in (found.piece, found.tag))
         parent = choice.chosen // total.size(2)
+        if margin < math.inf:
+            _prune(choice.total, choice.total.amax(1).maximum(lattice.to_beat(live)) - margin)
         best = choice.total.amax(1)
         best_if_ended = lattice.normalised(best)
         lattice.extend(live, parent, piece, tag, choice.total)
@@ -121,6 +146,15 @@ def run_beam(
             for stepper in steppers:
                 stepper.keep_sentences(going)
     return lattice.read(options.nbest)
+
+
+def _prune(total: Tensor, least: Tensor) -> None:
+    total.masked_fill_(total < least[:, None], -math.inf)
+
+
+def _propose_packed(propose: Propose, real: Packing, rows: Rows, kept: int) -> Candidates:
+    found = propose(rows if real.full else rows.select(real.places), kept)
+    return Candidates(*(real.unpack(each).flatten(0, 1) for each in found))
 
 
 def _selector(options: SearchOptions) -> Selector:

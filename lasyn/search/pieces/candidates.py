@@ -28,6 +28,7 @@ class Rows(NamedTuple):
 
     states: Sequence[Tensor]  # (R, d) from each model's decoder
     places: Tensor  # (R,) automaton states
+    sentences: Tensor  # (R,) in the batch
     forced: Tensor | None = None  # (R,) the piece that must come, or padding where any may
     banned: Tensor | None = None  # (R, V) bool
     wanted: Tensor | None = (
@@ -35,8 +36,9 @@ class Rows(NamedTuple):
     )
 
     def select(self, rows: Tensor | slice) -> "Rows":
-        forced, banned, wanted = (None if each is None else each[rows] for each in self[2:])
-        return Rows([h[rows] for h in self.states], self.places[rows], forced, banned, wanted)
+        forced, banned, wanted = (None if each is None else each[rows] for each in self[3:])
+        states = [h[rows] for h in self.states]
+        return Rows(states, self.places[rows], self.sentences[rows], forced, banned, wanted)
 
 
 class Candidates(NamedTuple):
@@ -98,7 +100,7 @@ class Proposer:
         return Candidates(*map(torch.cat, zip(*chunks, strict=True)))
 
     def _propose(self, hypotheses: Rows, kept: int) -> Candidates:
-        states, places, forced, banned, wanted = hypotheses
+        states, places, _, forced, banned, wanted = hypotheses
         scores = StepScores(self.heads, states)
         every = torch.arange(len(places), device=places.device)
         if self.moves is None:

@@ -27,6 +27,10 @@ class Lattice:
         """`total` over length ** lenpen, for hypotheses that end at the current step."""
         return total / math.pow(len(self.steps) + 1 + self.lead, self.lenpen)
 
+    def to_beat(self, live: Tensor) -> Tensor:
+        """The total with which a hypothesis that ends at the next step would equal the best."""
+        return self.scores[live, 0] * math.pow(len(self.steps) + 2 + self.lead, self.lenpen)
+
     def finish(self, live: Tensor, total: Tensor, tag: Tensor) -> None:
         """End every hypothesis whose `total` is finite."""
         places = torch.arange(total.size(1), device=total.device).expand_as(tag)

@@ -5,34 +5,48 @@ import math
 import torch
 
 from lasyn.models.grafted.frozen import FrozenModel
+from lasyn.models.grafted.output import BatchShortlist
+from lasyn.models.latent.head import LOG2_E
 from lasyn.models.latent.scores import top_k
 from lasyn.options import SearchOptions
 from lasyn.search.pieces.candidates import Candidates, Rows
 
 
 class SoftmaxProposer:
-    """Like `Proposer`, but without tags, forced pieces or wanted ones. R hypotheses, V pieces."""
+    """Like `Proposer`, but without tags, forced pieces or wanted ones.
 
-    def __init__(self, model: FrozenModel, options: SearchOptions) -> None:
-        self.model, self.options = model, options
-        self.size = len(model.embeddings)
+    R hypotheses. The softmax has C columns: all pieces, or those of the batch's shortlist.
+    """
+
+    def __init__(
+        self, model: FrozenModel, options: SearchOptions, shortlist: BatchShortlist | None = None
+    ) -> None:
+        self.model, self.options, self.shortlist = model, options, shortlist
+        self.size, specials = len(model.embeddings), model.specials
         self.like = torch.zeros(0, device=model.device)  # has the scores' type and device
+        every = torch.arange(self.size, device=model.device)
+        self.pieces = shortlist.pieces if shortlist else every  # (C,)
+        special = every.new_tensor([specials.unk, specials.eos, *specials.never])
+        self.special = (self.pieces == special[:, None]).byte().argmax(1)  # their columns
 
     def __call__(self, rows: Rows, kept: int) -> Candidates:
-        specials, banned = self.model.specials, rows.banned
-        logits = self.model.logits(rows.states[0])  # (R, V)
+        (states,), banned, special = rows.states, rows.banned, self.special
+        short = self.shortlist
+        logits = short(states, rows.sentences) if short else self.model.logits(states)  # (R, C)
         # As in transformers, pieces that may not be written still count in the softmax's sum.
-        special = sorted({specials.eos, specials.unk, *specials.never})
         saved = logits[:, special]
-        logits[:, [specials.eos, *specials.never]] = -math.inf
-        logits[:, specials.unk] -= self.options.unkpen
-        allowed = logits if banned is None else logits.masked_fill(banned, -math.inf)
-        score, piece = top_k(allowed, min(kept, self.size))
+        logits[:, special[:1]] = saved[:, :1] - self.options.unkpen
+        logits[:, special[1:]] = -math.inf
+        allowed = (
+            logits if banned is None else logits.masked_fill(banned[:, self.pieces], -math.inf)
+        )
+        score, column = top_k(allowed, min(kept, logits.size(1)))
         logits[:, special] = saved
-        end = torch.full_like(piece[:, :1], specials.eos)
-        score, piece = torch.cat([score, logits.gather(1, end)], 1), torch.cat([piece, end], 1)
+        score = torch.cat([score, saved[:, 1:2]], 1)
+        piece = self.pieces[torch.cat([column, special[1:2].expand(len(column), 1)], 1)]
         shift = logits.amax(1, keepdim=True)
-        # The clamp keeps exp off its slow path for results that underflow.
-        total = logits.sub_(shift).clamp_min_(-70).exp_().sum(1, keepdim=True)
+        # exp2 is twice as fast as exp. The clamp keeps it off its slow path for tiny results.
+        logits = torch.add(-LOG2_E * shift, logits, alpha=LOG2_E, out=logits)
+        total = logits.clamp_min_(-100).exp2_().sum(1, keepdim=True)
         unused = torch.zeros_like(piece)
         return Candidates(score - shift - total.log_(), piece, unused, unused[:, 0].bool())

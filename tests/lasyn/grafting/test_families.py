@@ -18,7 +18,7 @@ def pair(request, text, graft, tmp_path_factory):
 def test_unsteered_text_is_the_bases_own(pair, sources, beam):
     tiny, folder = pair
     early = {"early_stopping": True} if tiny.model.config.model_type == "t5" and beam > 1 else {}
-    results = lasyn.load(folder).translate(sources, beam=beam, max_len_a=0, max_len_b=40)
+    results = lasyn.load(folder).translate(sources, beam=beam, max_len_a=0, max_len_b=40, raw=True)
     assert [each.text for each in results] == tiny.generate(sources, 40, num_beams=beam, **early)
     best = results[0].hypotheses[0]
     assert "".join(best.words) == best.text.replace(" ", "")

@@ -23,7 +23,7 @@ def test_the_cache_equals_attention_over_copied_keys(sparse, biased):
         rows = projected.flatten(0, 1)[..., None, :]
         history = torch.cat([history[parents.flatten()], rows[:, 1:]], 3)
         expected = F.scaled_dot_product_attention(rows[:, 0], *history.unbind(1), bias[:, None])
-        torch.testing.assert_close(cache.attend(0, projected).flatten(0, 1), expected[:, :, 0])
+        torch.testing.assert_close(cache.attend(0, projected.flatten(0, 1)), expected[:, :, 0])
         sentences, width = parents.shape
         parents = torch.randint(width, (sentences, 4)) + width * torch.arange(sentences)[:, None]
         parents = parents[[2, 1]] if step == 9 else parents
