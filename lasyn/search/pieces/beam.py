@@ -121,7 +121,9 @@ def run_beam(
         piece, tag = (choice.take(each) for each in (found.piece, found.tag))
         parent = choice.chosen // total.size(2)
         if margin < math.inf:
-            _prune(choice.total, choice.total.amax(1).maximum(lattice.to_beat(live)) - margin)
+            # One that trails a finished translation seldom passes it, except by filler words.
+            lead = choice.total.amax(1).maximum(lattice.to_beat(live) + margin / 2)
+            _prune(choice.total, lead - margin)
         best = choice.total.amax(1)
         best_if_ended = lattice.normalised(best)
         lattice.extend(live, parent, piece, tag, choice.total)
