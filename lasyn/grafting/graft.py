@@ -18,6 +18,7 @@ from lasyn.grafting.examples import Examples
 from lasyn.grafting.fitting import Accuracy, fit, measure
 from lasyn.grafting.labels import Labeller
 from lasyn.grafting.pairs import check_pairs
+from lasyn.grafting.parsing import can_parse, fit_parser, spacy_parses
 from lasyn.grafting.reading import Reader
 from lasyn.grafting.shortlist import learn_shortlist
 from lasyn.languages.features import check_features
@@ -81,11 +82,21 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
         _check_size(corpus, sum(map(len, sets)) * bool(sets[1]))
         head, names = fit(reader, options.epochs, options.seed)
         result = Grafted(out, names, len(sets[0]), len(sets[1]), measure(head, names, reader))
-        training = {"tagger": labeller.version, "seed": options.seed, "epochs": options.epochs}
+        training: dict[str, Any] = {
+            "tagger": labeller.version,
+            "seed": options.seed,
+            "epochs": options.epochs,
+        }
         training |= {name: asdict(result)[name] for name in ("sentences", "held_out", "accuracy")}
         if shortlist := learn_shortlist(reader.written, base.model.embeddings):
             write_shortlist(scratch, shortlist, pieces)
             training |= {"shortlist": len(shortlist)}
+        parser = None
+        if can_parse(options.tagger):
+            parses = spacy_parses(options.tagger, labeller.texts, language.words)
+            parser, training["parser"] = fit_parser(
+                parses, language.words, options.epochs, options.seed
+            )
         fields = GraftFields(
             source_lang=options.source_lang,
             target_lang=options.target_lang,
@@ -96,7 +107,7 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
             own_language=bool(own),
             tags=_usage(reader, names),
         )
-        StoredGraft(fields, head, labeller.lexicon()).write(scratch, own or None)
+        StoredGraft(fields, head, labeller.lexicon(), parser).write(scratch, own or None)
     return result
 
 

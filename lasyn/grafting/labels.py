@@ -17,6 +17,7 @@ from lasyn.text.lexicon import Lexicon, normal
 # What a finite verb has if spaCy is silent.
 FINITE = {"Tense": "Pres", "Mood": "Ind", "Person": "3"}
 PARTS = ("Tag", "VerbForm", *FINITE, "Address")
+MOST_TEXTS = 50_000  # kept in memory for the parser to learn from
 MOST_FORMS = 50_000  # counted at once, so that memory does not grow with the text
 
 
@@ -39,6 +40,7 @@ class Labeller:
         self.rules = [(re.compile(rule.words), rule) for rule in language.tags.rules]
         self.verbs: Counter[tuple[str, str]] = Counter()
         self.words: Counter[str] = Counter()
+        self.texts: list[str] = []
 
     @property
     def version(self) -> str:
@@ -49,6 +51,7 @@ class Labeller:
         self, sources: Sequence[str], texts: Sequence[str], words: Sequence[list[str]]
     ) -> Iterator[list[Label | None]]:
         """A label for each of `words`, from the token of `texts` in which it starts."""
+        self.texts += texts[: MOST_TEXTS - len(self.texts)]
         docs = self.nlp.pipe(texts, batch_size=64)
         for source, doc, sentence in zip(sources, docs, words, strict=True):
             text, ends = doc.text, [token.idx + len(token) for token in doc]

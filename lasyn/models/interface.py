@@ -15,6 +15,7 @@ from lasyn.models.recorder import Recorder
 from lasyn.options import SearchOptions
 from lasyn.results import Tag
 from lasyn.text.lexicon import Lexicon
+from lasyn.text.syntax import Parses
 from lasyn.text.tagset import TagSet
 from lasyn.text.vocabulary import Specials, Vocabulary
 from lasyn.text.words import Boundaries
@@ -68,6 +69,7 @@ class Model(ABC):
     boundaries: Boundaries
     lexicon: Lexicon
     device: torch.device
+    parser: Parses | None = None
     tags_every_piece: bool  # otherwise `Step.tags` holds only for a word's first piece
 
     def __init__(

@@ -44,7 +44,7 @@ def open_model(
     tags = [Tag(tag, x.meaning, x.share, x.words.split()) for tag, x in fields.tags.items()]
     profile = Profile(fields.source_lang, fields.target_lang, language, tags, fields.base.search)
     tagging = stored.head, TagSet(tuple(fields.tags)), fields.joiners, stored.lexicon
-    model = GraftedModel(base.model, base.vocabulary, *tagging, profile)
+    model = GraftedModel(base.model, base.vocabulary, *tagging, profile, stored.parser)
     if pieces := read_shortlist(folder, len(base.model.embeddings)):
         model.shortlist = Shortlist(pieces, base.model.logits, base.vocabulary)
     return model

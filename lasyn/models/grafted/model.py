@@ -17,6 +17,7 @@ from lasyn.models.products import linear
 from lasyn.models.recorder import Recorder
 from lasyn.options import SearchOptions
 from lasyn.text.lexicon import Lexicon
+from lasyn.text.syntax import Parses
 from lasyn.text.tagset import TagSet
 from lasyn.text.vocabulary import Vocabulary
 from lasyn.text.words import Boundaries, Joiners
@@ -39,10 +40,11 @@ class GraftedModel(Model):
         joiners: Joiners,
         lexicon: Lexicon,
         profile: Profile,
+        parser: Parses | None = None,
     ) -> None:
         super().__init__(frozen, vocabulary, tagset, profile)
         self.frozen, self.lexicon, self.device = frozen, lexicon, frozen.device
-        self.head = head.to(self.device)
+        self.head, self.parser = head.to(self.device), parser
         self.boundaries = Boundaries(vocabulary, len(frozen.embeddings), joiners)
 
     @cached_property
