@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lasyn.errors import InputError
 from lasyn.registration import register
-from lasyn.results import Control, Hypothesis, Outcome, Tag, Translation
+from lasyn.results import Control, DocumentReport, Finding, Hypothesis, Outcome, Tag, Translation
 from lasyn.settings import GraftOptions, PrepareOptions
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Control",
+    "DocumentReport",
+    "Finding",
     "GraftOptions",
     "Hypothesis",
     "InputError",

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import tyro
 
 from lasyn.commands.controls import Controls, Tags
+from lasyn.commands.document import Document
 from lasyn.commands.evaluate import Evaluate
 from lasyn.commands.graft import Graft
 from lasyn.commands.models import Demo, Export, Prepare
@@ -22,6 +23,7 @@ from lasyn.errors import InputError
 Command = (
     Translate
     | Revise
+    | Document
     | Serve
     | Controls
     | Tags

@@ -1,6 +1,7 @@
 """What the Python API returns."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,26 @@ class Tag:
     meaning: str
     share: float  # of target positions, late in training
     words: list[str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A segment of a document that needs a look, or that revising changed."""
+
+    place: str  # its line, or its paragraph in a DOCX
+    kind: str  # error: it stays as it was; failed: a control was not met; warning; change
+    text: str  # as the file had it
+    message: str  # why; for a change, the new text
+
+
+@dataclass(frozen=True)
+class DocumentReport:
+    """What became of one file."""
+
+    name: str
+    segments: int = 0
+    kept: int = 0  # translations that the file had already
+    findings: list[Finding] = field(default_factory=list)
+    out: Path | None = None  # where it was written
+    error: str | None = None  # why nothing was written
+    skipped: bool = False  # it lies in a folder, and is not a document

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import torch
 
 from lasyn.controls.named import check_controls
+from lasyn.documents.run import OnProgress, Paths, convert_files
 from lasyn.errors import InputError, nearest, over_limit
 from lasyn.languages.features import check_features
 from lasyn.languages.schema import Language
@@ -18,7 +19,7 @@ from lasyn.options import SearchOptions, Templates, public_options
 from lasyn.pipeline.join import join
 from lasyn.pipeline.run import Pipeline
 from lasyn.pipeline.segment import Segment
-from lasyn.results import Control, Hypothesis, Tag, Translation
+from lasyn.results import Control, DocumentReport, Hypothesis, Tag, Translation
 from lasyn.storage.loading import open_model
 from lasyn.supervision import check_in
 from lasyn.text.lines import clean
@@ -104,6 +105,33 @@ class Translator:
         segments = [replace(x, given=y) for x, y in zip(segments, lines, strict=True)]
         found = self._pipeline.run_given(segments, tags or posteriors)
         return [join(each, self._model, posteriors) for each in found]
+
+    def translate_document(
+        self,
+        paths: Paths,
+        out: Path | str,
+        *,
+        overwrite: bool = False,
+        progress: OnProgress | None = None,
+        **options: Any,
+    ) -> list[DocumentReport]:
+        """Translate files and folders into `out`, as `lasyn document` does. A report for each file.
+
+        `progress` is called with a file's name, its segments so far, and their number.
+        """
+        return convert_files(self, paths, out, options, False, overwrite, progress)
+
+    def revise_document(
+        self,
+        paths: Paths,
+        out: Path | str | None = None,
+        *,
+        overwrite: bool = False,
+        progress: OnProgress | None = None,
+        **options: Any,
+    ) -> list[DocumentReport]:
+        """The same for files that are translations. Without `out` it only reports the changes."""
+        return convert_files(self, paths, out, options, True, overwrite, progress)
 
     @torch.inference_mode()
     def score(

@@ -25,7 +25,7 @@ PLUGIN = (SearchFlags, task.LasynConfig, criterion.EmConfig, optimizers.MuonConf
 
 def surface():
     callables = {name: getattr(lasyn, name) for name in lasyn.__all__}
-    for name in ("translate", "score", "tags", "controls"):
+    for name in ("translate", "translate_document", "revise_document", "score", "tags", "controls"):
         callables[f"Translator.{name}"] = getattr(lasyn.Translator, name)
     for name, item in callables.items():
         yield f"python {name}"
