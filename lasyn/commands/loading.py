@@ -40,10 +40,12 @@ class ModelFlags:
     def open(self, model: str) -> "Translator":
         return open_model(model, **self._given())
 
-    def command(self, model: str) -> str:
-        """The start of a shell command that translates with this model."""
-        flags = (f"{flag_name(name)}={value}" for name, value in self._given().items())
-        return shlex.join(["lasyn", "translate", model, *flags])
+    def commands(self, model: str) -> tuple[str, str]:
+        """The starts of shell commands that translate and that revise with this model."""
+        flags = {name: f"{flag_name(name)}={value}" for name, value in self._given().items()}
+        translate = shlex.join(["lasyn", "translate", model, *flags.values()])
+        flags.pop("draft_model", None)
+        return translate, shlex.join(["lasyn", "revise", model, *flags.values()])
 
     def _given(self) -> dict[str, Any]:
         values = ((x, getattr(self, x.name, x.default)) for x in fields(DraftFlags))

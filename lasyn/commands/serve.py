@@ -29,12 +29,13 @@ class Serve(Limits, DraftFlags):
         if self.language_file and len(set(self.models)) > 1:
             raise InputError("--language-file defines one model's controls; serve that one alone")
         bound_kernel_caches()
-        from lasyn.server.app import create_app, listen, serve
+        from lasyn.server.app import create_app
         from lasyn.server.catalogue import Served
+        from lasyn.server.running import listen, serve
 
         with listen(self.host, self.port) as socket:  # a busy port is refused before the wait
             names = dict.fromkeys(self.models)
-            served = [Served(name, self.open(name), self.command(name)) for name in names]
+            served = [Served(name, self.open(name), *self.commands(name)) for name in names]
             app = create_app(served, self, self.allow_origin)
             host = f"[{self.host}]" if ":" in self.host else self.host
             print(f"Serving on http://{host}:{socket.getsockname()[1]} (Ctrl+C stops)", flush=True)

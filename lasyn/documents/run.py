@@ -54,7 +54,7 @@ class Converter:
 
     def convert(self, data: bytes, name: str) -> tuple[bytes, DocumentReport]:
         document = read_document(data, name, self.direction)
-        return document.write(self._answers(document))
+        return document.write(self.answers(document))
 
     def files(self, routes: Iterable[Route], overwrite: bool) -> Iterator[DocumentReport]:
         """A report for each file. One that is broken or may not be written stops no other."""
@@ -82,7 +82,7 @@ class Converter:
             write_output(out, root, data)
         return replace(report, out=out)
 
-    def _answers(self, document: ParsedDocument) -> list[Translation]:
+    def answers(self, document: ParsedDocument) -> list[Translation]:
         passages, groups = document.passages, defaultdict(list)
         new = sorted((x for x in passages if x not in self._results), key=lambda x: -len(x.text))
         for each in new:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from lasyn.errors import over_limit
 from lasyn.pipeline.segment import Segment
 from lasyn.text.sentences import split_sentences
 from lasyn.text.vocabulary import Vocabulary
@@ -19,8 +18,11 @@ def split(segment: Segment, vocabulary: Vocabulary, limit: int, language: str | 
     if segment.error or not encoded:
         return segment
     sentences, sources = zip(*encoded, strict=True)
-    if too_long := [len(ids) for ids in sources if len(ids) > limit]:
-        return replace(segment, error=over_limit(too_long[0], limit))
+    for text, ids in encoded:
+        if len(ids) > limit:
+            fitting = len(text) * limit // len(ids)
+            size = f"a sentence of {len(text):,} characters is too long for the model"
+            return replace(segment, error=f"{size}, which takes about {fitting:,}; split it")
     if any(unknown in ids for ids in sources):
         strange = [each for each in dict.fromkeys(segment.text) if unknown in encode(each)]
         shown = " ".join(strange[:20]) + " …" * (len(strange) > 20)

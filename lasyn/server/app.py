@@ -1,14 +1,12 @@
-"""The routes, and running them."""
+"""The routes."""
 
-import asyncio
-import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse
@@ -18,34 +16,34 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from lasyn.errors import InputError
-from lasyn.results import Translation
-from lasyn.server.batching import Batcher, Ticket
-from lasyn.server.bodies import read_fields
 from lasyn.server.catalogue import Served, controls, languages
-from lasyn.server.exchange import Exchange
 from lasyn.server.limits import Limits, Refusal
-from lasyn.server.schema import Error, Requests, TranslateResponse
+from lasyn.server.requests import RequestSchema, Revise, Texts, Translate, TranslateFile
+from lasyn.server.responses import DetectedLanguage, DocumentResponse, Error, TextResponse
+from lasyn.server.service import Service
 
 STATIC = Path(__file__).with_name("static")
 POLICY = {"Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"}
 REFUSALS = {
     400: "The body cannot be read, has no text, or names a model or language that is not served.",
-    413: "The text is over the server's limit.",
+    413: "The text, the file or the work is over the server's limit.",
     422: "An option is wrong or over the server's limit, or a line could not be translated.",
     503: "The queue is full.",
+    504: "The deadline has passed.",
 }
 
 
 def create_app(models: Sequence[Served], limits: Limits, origins: Sequence[str] = ()) -> FastAPI:
-    batcher, requests = Batcher(limits.max_queue), Requests(controls(models))
+    service = Service(models, limits)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        batcher.close()
+        service.close()
 
     # FastAPI's own page at /docs would load its scripts from another site.
     app = FastAPIOffline(title="LaSyn", version=version("lasyn"), lifespan=lifespan, redoc_url=None)
+    app.state.service = service
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (Refusal, InputError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _error_response)
@@ -53,56 +51,82 @@ def create_app(models: Sequence[Served], limits: Limits, origins: Sequence[str] 
         app.add_middleware(
             CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]
         )
+    _add_work_routes(app, service)
+    _add_quick_routes(app, service)
+    return app
 
+
+def _add_work_routes(app: FastAPI, service: Service) -> None:
+    named = controls(service.models)
+    translating, revising, detecting = (RequestSchema(x, named) for x in (Translate, Revise, Texts))
+    converting = RequestSchema(TranslateFile, named)
+
+    def post(path: str, schema: RequestSchema, example: str = "") -> Any:
+        return app.post(
+            path,
+            response_model_exclude_none=True,
+            responses={code: {"model": Error, "description": x} for code, x in REFUSALS.items()},
+            openapi_extra=schema.documented(example),
+        )
+
+    @post("/translate", translating, "Can you help me?")
+    async def translate(request: Request, response: Response) -> TextResponse:
+        """Takes the options of `lasyn translate`, and LibreTranslate's request."""
+        answer = await service.exchange(request, translating)
+        response.status_code = 422 if answer.error else 200
+        return answer
+
+    @post("/revise", revising, "Können Sie mir helfen?")
+    async def revise(request: Request, response: Response) -> TextResponse:
+        """Applies controls to finished translations, as `lasyn revise` does."""
+        answer = await service.exchange(request, revising)
+        response.status_code = 422 if answer.error else 200
+        return answer
+
+    @post("/translate_file", converting)
+    async def translate_file(request: Request, response: Response) -> DocumentResponse:
+        """Takes the options of `lasyn document`, and LibreTranslate's request."""
+        answer = await service.convert(request, converting)
+        response.status_code = 422 if answer.error else 200
+        return answer
+
+    @post("/detect", detecting, "Bonjour le monde")
+    async def detect(request: Request) -> list[DetectedLanguage]:
+        """As in LibreTranslate: the likeliest languages, served or not."""
+        return await service.detect(request, detecting)
+
+
+def _add_quick_routes(app: FastAPI, service: Service) -> None:
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(STATIC / "index.html", headers=POLICY)
 
-    @app.post(
-        "/translate",
-        response_model_exclude_none=True,
-        responses={code: {"model": Error, "description": text} for code, text in REFUSALS.items()},
-        openapi_extra={"requestBody": _request_body(requests)},
-    )
-    async def translate(request: Request, response: Response) -> TranslateResponse:
-        """Takes the options of `lasyn translate`, and LibreTranslate's request."""
-        asked = requests.validate(await read_fields(request, limits.max_bytes))
-        exchange = Exchange(asked, models, limits)
-        answer = exchange.response(await _results(batcher, exchange.job, request))
-        response.status_code = 422 if answer.error else 200
-        return answer
+    @app.get("/download_file/{key}/{name}", response_class=Response)
+    async def download_file(key: str, name: str) -> Response:
+        """A translated file, for half an hour."""
+        if not (found := service.downloads.get(key)):
+            raise Refusal(404, "no such file; it may have expired")
+        # A client's HTML must never be shown as a page of this site.
+        attachment = f"attachment; filename*=UTF-8''{quote(found[0], safe='')}"
+        headers = {"Content-Disposition": attachment, "X-Content-Type-Options": "nosniff"}
+        return Response(found[1], media_type="application/octet-stream", headers=headers)
 
     @app.get("/models")
     async def list_models() -> dict[str, Any]:
         """Each model's languages, named controls and tags, and the server's limits."""
-        return {"models": [each.description for each in models], "limits": limits.stated()}
+        described = [each.description for each in service.models]
+        return {"models": described, "limits": service.limits.stated()}
 
     @app.get("/languages")
+    @app.post("/languages", include_in_schema=False)
     async def list_languages() -> list[dict[str, Any]]:
         """As in LibreTranslate: each language, with those that it can be translated into."""
-        return languages(models)
+        return languages(service.models)
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
         """Answers at once, even while the server translates."""
-        return {"status": "ok", "waiting": len(batcher)}
-
-    return app
-
-
-async def _results(batcher: Batcher, job: Ticket, request: Request) -> list[Translation]:
-    batcher.submit(job)
-    answer = asyncio.wrap_future(job.answer)
-    left = asyncio.ensure_future(request.receive())  # after the body, only a disconnection comes
-    try:
-        await asyncio.wait((answer, left), return_when=asyncio.FIRST_COMPLETED)
-        if not answer.done():
-            raise ClientDisconnect
-        return answer.result()
-    finally:
-        batcher.withdraw(job)
-        left.cancel()
-        answer.cancel()
+        return {"status": "ok", **service.batcher.counts()}
 
 
 async def _error_response(request: Request, error: Exception) -> JSONResponse:
@@ -121,28 +145,3 @@ async def _error_response(request: Request, error: Exception) -> JSONResponse:
         case _:  # uvicorn logs it
             status, message = 500, "the server failed; its log says why"
     return JSONResponse({"error": message}, status, headers)
-
-
-def _request_body(bodies: Requests) -> dict[str, Any]:
-    """For OpenAPI. FastAPI cannot derive a body that is either JSON or a form."""
-    schema = bodies.whole.model_json_schema()
-    requests = schema["properties"]["requests"]["anyOf"][0]
-    requests["items"] = schema.pop("$defs")["LineOptions"]
-    content = {"schema": schema, "example": {"q": "Can you help me?"}}
-    kinds = ("application/json", "application/x-www-form-urlencoded")
-    return {"required": True, "content": dict.fromkeys(kinds, content)}
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"cannot listen on --host {host} --port {port}: {error}") from error
-    # Connections inherit this. Without it, each answer on a kept connection is 40 ms late.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def serve(app: FastAPI, listener: socket.socket) -> None:
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -1,7 +1,7 @@
 """Reading a request's fields from JSON, a form or the query string, within a limit."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from fastapi import Request
@@ -10,8 +10,16 @@ from pydantic_core import from_json
 from lasyn.server.limits import Refusal
 
 
-async def read_fields(request: Request, limit: int) -> object:
-    body = await _read_body(request, limit)
+class Upload(NamedTuple):
+    """A form's file."""
+
+    name: str
+    content: bytes
+
+
+async def read_fields(request: Request, limit: int, too_large: str) -> object:
+    """A body of over `limit` bytes is refused with the message `too_large`."""
+    body = await _read_body(request, limit, too_large)
     kind = request.headers.get("content-type", "").lower()
     try:
         fields = _pairs(request.scope["query_string"])
@@ -26,11 +34,11 @@ async def read_fields(request: Request, limit: int) -> object:
     except UnicodeDecodeError as error:
         raise Refusal(400, "the request must be UTF-8") from error
     except ValueError as error:
-        raise Refusal(400, f"the body is not JSON in UTF-8: {error}") from error
+        form = "a valid form" if kind.startswith("multipart") else "JSON in UTF-8"
+        raise Refusal(400, f"the body is not {form}: {error}") from error
 
 
-async def _read_body(request: Request, limit: int) -> bytes:
-    too_large = f"the request is over {limit:,} bytes"
+async def _read_body(request: Request, limit: int, too_large: str) -> bytes:
     if int(request.headers.get("content-length", 0)) > limit:
         raise Refusal(413, too_large)
     body = bytearray()
@@ -50,8 +58,12 @@ async def _multipart(request: Request, body: bytes) -> dict[str, Any]:
     async def replay() -> dict[str, Any]:
         return {"type": "http.request", "body": body}
 
-    async with Request(request.scope, replay).form(max_files=0) as form:
-        return _gather(form.multi_items())
+    async with Request(request.scope, replay).form(max_files=1) as form:
+        pairs = [
+            (name, x if isinstance(x, str) else Upload(x.filename or "", await x.read()))
+            for name, x in form.multi_items()
+        ]
+    return _gather(pairs)
 
 
 def _gather(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The models on offer, and which of them a request means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -10,14 +10,20 @@ from babel import Locale
 from lasyn.languages.schema import short_code
 from lasyn.options import control_flag
 from lasyn.page import colour
+from lasyn.server.detection import likely_languages
 from lasyn.server.limits import Refusal
 from lasyn.translator import Translator
 
+SURE = 0.9  # the probability of a detected language at which a model for another is refused
+
 
 class Served:
-    """A model under its name. Once the server runs, only its worker may call the translator."""
+    """A model under its name. Once the server runs, only the batcher may call the translator."""
 
-    def __init__(self, name: str, translator: Translator, command: str) -> None:
+    def __init__(
+        self, name: str, translator: Translator, command: str, revise_command: str = ""
+    ) -> None:
+        """The commands are the starts of shell commands that use the same model."""
         self.name, self.translator = name, translator
         self.source, self.target = translator.source_lang, translator.target_lang
         self.description = {
@@ -25,6 +31,7 @@ class Served:
             "source": self.source,
             "target": self.target,
             "command": command,
+            "revise_command": revise_command,
             "controls": [
                 asdict(each) | {"flag": control_flag(each.name, each.value)}
                 for each in translator.controls()
@@ -37,23 +44,46 @@ class Served:
 
 
 def choose(
-    models: Sequence[Served], name: str | None, source: str | None, target: str | None
+    models: Sequence[Served],
+    name: str | None,
+    source: str | None,
+    target: str | None,
+    prose: Callable[[str | None], str],
 ) -> Served:
-    """The first model that fits all that is given."""
+    """The first model that fits all that is given.
+
+    Where the source must be detected, `prose` gives the text, as it is read for a target language.
+    """
     named = [each for each in models if name in (None, each.name)]
     if not named:
         raise Refusal(400, f"no model {name}; there are: {', '.join(m.name for m in models)}")
     if len(named) == 1 and not named[0].target:  # it does not know its languages
         return named[0]
-    source = None if source == "auto" else source
-    fitting = [m for m in named if _fits(source, m.source) and _fits(target, m.target)]
+    known = None if source == "auto" else source
+    fitting = [m for m in named if _fits(known, m.source) and _fits(target, m.target)]
+    pairs = ", ".join(dict.fromkeys(f"{m.source} to {m.target}" for m in named if m.target))
+    unsupported = f"to {target or 'any language'} is not supported; there is: "
+    unsupported += pairs or "no known pair"
     if not fitting:
-        pairs = ", ".join(dict.fromkeys(f"{m.source} to {m.target}" for m in named if m.target))
-        asked = f"{source or 'auto'} to {target or 'any language'}"
-        raise Refusal(400, f"{asked} is not supported; there is: {pairs or 'no known pair'}")
-    if target and len(sources := {str(each.source) for each in fitting}) > 1:
-        raise Refusal(400, f"no language is detected; give source: {' or '.join(sorted(sources))}")
+        raise Refusal(400, f"{source or 'auto'} {unsupported}")
+    sources = {short_code(each.source) for each in fitting if each.source}
+    several = bool(target) and len(sources) > 1
+    if known or not sources or not (source or several):
+        return fitting[0]
+    shares = likely_languages(prose(fitting[0].target), sources)
+    likeliest = next(iter(shares), "")
+    if likeliest in sources:
+        return next(each for each in fitting if short_code(each.source or "") == likeliest)
+    if shares.get(likeliest, 0) > SURE:
+        raise Refusal(400, f"the text is in {_name(likeliest)}, and {likeliest} {unsupported}")
+    if several:
+        raise Refusal(400, f"the language is unclear; give source: {' or '.join(sorted(sources))}")
     return fitting[0]
+
+
+def detect(models: Sequence[Served], text: str) -> dict[str, float]:
+    codes = (code for each in models for code in (each.source, each.target) if code)
+    return likely_languages(text, set(map(short_code, codes)))
 
 
 def controls(models: Sequence[Served]) -> dict[str, list[str]]:

@@ -22,7 +22,7 @@ def test_output_line_n_is_input_line_n(model, translator):
     done = run("lasyn", "translate", model, stdin="\ufeff" + "\r\n".join(lines), check=False)
     assert done.out.split("\n")[:-1] == [translator.translate(line)[0].text for line in lines]
     assert [bool(line) for line in done.out.splitlines()] == [True, False, False, True, False, True]
-    assert "input:3: 65 pieces with the end marker, but the model's limit is 64" in done.refusal()
+    assert "input:3: a sentence of 319 characters is too long for the model" in done.refusal()
 
 
 @pytest.mark.parametrize(("in_text", "in_tags"), [(0, 2), (2, 0)])

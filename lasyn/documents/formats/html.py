@@ -71,6 +71,9 @@ class _Events(HTMLParser):
         self._first_line = line
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._open = [("", True)]  # each open element, and whether its content is translated
+        if endless := re.search(r"&#[0-9]{4000}", text):  # Python refuses to read such a number
+            at = line + text.count("\n", 0, endless.start())
+            raise Malformed("has a character reference with thousands of digits", at)
         try:
             self.feed(text)
         except AssertionError:

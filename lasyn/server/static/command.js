@@ -1,22 +1,35 @@
-// The shell command that gives what the page shows.
+// The POSIX shell command that prints what the page shows.
 
 const quote = (text) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+// Unlike echo, printf's %s leaves backslashes and a leading dash alone.
+const printed = (lines) => `printf '%s\\n' ${lines.map(quote).join(" ")}`;
 
-// `lines` are as the server read them, so they hold no character that a terminal would act on.
-export function command(model, lines, options, requests) {
-  // One line's own options can be flags. Those of several lines need JSON lines.
-  const asRows = lines.length > 1 && requests.some((each) => Object.keys(each).length);
-  const all = asRows ? { ...options, jsonl: true } : { ...options, ...requests[0] };
-  const flags = Object.entries(all).flatMap(([name, values]) =>
+function flags(model, options) {
+  return Object.entries(options).flatMap(([name, values]) =>
     [values].flat().map((value) => {
       const control = model.controls.find((each) => each.name === name && each.value === value);
       if (control) return control.flag;
-      const flag = `--${name.replaceAll("_", "-")}`;
-      if (value === true) return flag;
-      return flag + (/^[-=]/.test(value) ? "=" : " ") + quote(String(value));
+      return `--${name.replaceAll("_", "-")}${/^[-=]/.test(value) ? "=" : " "}${quote(String(value))}`;
     }),
   );
-  const rows = asRows ? lines.map((text, n) => JSON.stringify({ text, ...requests[n] })) : lines;
-  // Unlike echo, printf's %s leaves backslashes and a leading dash alone.
-  return `printf '%s\\n' ${rows.map(quote).join(" ")} | ${[model.command, ...flags].join(" ")}`;
+}
+
+export function command(model, { task, lines, originals, options, requests }) {
+  // A flag holds for all of a command's lines, so lines with other flags get another command.
+  const runs = [];
+  lines.forEach((line, n) => {
+    const own = flags(model, { ...options, ...requests[n] }).join(" ");
+    if (!runs.length || (line.trim() && own !== runs.at(-1).own)) runs.push({ own, start: n });
+    runs.at(-1).end = n + 1;
+  });
+  const revising = task === "revise";
+  if (revising && runs.every(({ own }) => !own)) return ""; // lasyn revise needs a control
+  const program = revising ? model.revise_command : model.command;
+  const commands = runs.map(({ own, start, end }) => {
+    if (revising && !own) return printed(lines.slice(start, end));
+    const run = `${printed(lines.slice(start, end))} | ${program} ${own}`.trim();
+    if (!originals) return run;
+    return `${printed(originals.slice(start, end))} | { ${run} --source /dev/fd/3; } 3<&0`;
+  });
+  return commands.join(" &&\n");
 }

@@ -1,4 +1,5 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -8,7 +9,6 @@ from commands import refusal, run
 from lasyn.options import public_options
 from lasyn.server.catalogue import choose
 from lasyn.server.limits import Refusal
-from lasyn.server.texts import Markup
 
 DOG, RUNS = "Ein Hund läuft.", "a dog runs."
 PAIR = {"source": "de", "target": "en"}
@@ -26,6 +26,7 @@ def test_the_api_answers_as_the_command_does(client):
     assert {free["words"][at] for at in free.pop("changed")} & {"runs", "running"}
     assert {best["words"][at] for at in best["changed"]} == {*best["words"]} - {*free["words"]}
     assert all(each.pop("changed") for each in line["hypotheses"])
+    assert [{"reason": None} | each for each in line.pop("outcomes")] == printed.pop("outcomes")
     assert line == printed
     assert line["status"] == "met"
 
@@ -50,18 +51,33 @@ def test_lists_lines_and_alternatives(client):
     texts = [f"  {DOG}\r\n\r\n{DOG}\n", "", DOG]
     answer = post(client, q=texts, source="auto", target="en", alternatives=2).json()
     assert answer["translatedText"] == [f"  {RUNS}\r\n\r\n{RUNS}\n", "", RUNS]
-    assert answer["detectedLanguage"] == [{"language": "de", "confidence": 0}] * 3
+    detected = [(each["language"], each["confidence"] > 80) for each in answer["detectedLanguage"]]
+    assert detected == [("de", True), ("de", False), ("de", True)]
     assert answer["alternatives"][1] == []
     assert len({RUNS, *answer["alternatives"][2]}) == 3
 
 
 def test_html_keeps_its_markup(client):
-    page = '<p class="a>b">{} </p><!-- Hund --><code>Hund</code><b translate="no">Hund</b><br>{}'
+    page = '<p class="a>b">{} </p><!-- Hund --><pre>Hund</pre><p translate="no">Hund</p>{}'
     text = page.format("Ein Hund l&auml;uft.", DOG)
     assert post(client, q=text, format="html").json()["translatedText"] == page.format(RUNS, RUNS)
-    markup = Markup("<i>a < b &amp;\nc</i> 1 <pre>d<pre>e</pre>f</pre>g")
-    assert markup.lines == ["a < b &\nc", "g"]
-    assert markup.join(["<x>", "&"]) == "<i>&lt;x&gt;</i> 1 <pre>d<pre>e</pre>f</pre>&amp;"
+    (other,) = post(client, q=f"<p>{DOG}</p>", format="html", alternatives=1).json()["alternatives"]
+    assert re.fullmatch("<p>.*dog.*</p>", other)
+    assert RUNS not in other
+
+
+@pytest.mark.parametrize(
+    "odd", ["<![foo]>x", "&#" + "9" * 4400, "<a b='&#" + "9" * 4400 + "'>"], ids=len
+)
+def test_html_that_cannot_be_read_is_refused_with_its_line(client, odd):
+    response = post(client, q=f"<p>{DOG}</p>\n{odd}", format="html")
+    assert (response.status_code, response.json()["error"][:5]) == (422, "q:2: ")
+
+
+@pytest.mark.parametrize("odd", ["<", "<!--", "</>", "<a b='"])
+def test_unfinished_html_comes_back(client, odd):
+    answer = post(client, q=f"<p>{DOG}</p>{odd}", format="html").json()
+    assert answer["translatedText"] == f"<p>{RUNS}</p>{odd}"
 
 
 def test_each_line_may_have_its_own_request_or_template(client):
@@ -71,8 +87,20 @@ def test_each_line_may_have_its_own_request_or_template(client):
         assert post(client, q=[DOG, DOG], **own).json()["translatedText"] == expected
 
 
+def test_a_pattern_can_be_compared_with_the_free_translation(client):
+    requests = [{}, {"tag_pattern": "DT NN VBZ VBG _"}]
+    plain, patterned = post(client, q=[DOG] * 2, requests=requests, compare=True).json()[
+        "translations"
+    ]
+    assert "free" not in plain
+    assert (patterned["free"]["text"], patterned["hypotheses"][0]["changed"]) == (RUNS, [2, 3])
+
+
 def test_a_glossary_is_terms_and_never_a_path(client, tmp_path):
     assert "puppy" in post(client, glossary={"Hund": "puppy"}).json()["translatedText"]
+    odd = {"source": "target", '"Katze': 'a, "b"', "# Hund": "x;y", "Hund": "puppy"}
+    assert "puppy" in post(client, glossary=odd).json()["translatedText"]
+    assert post(client, glossary={}).json()["translatedText"] == RUNS
     (tmp_path / "terms").write_text("Hund\tpuppy\n")
     assert post(client, glossary=str(tmp_path / "terms")).status_code == 422
     assert post(client, requests=[{"glossary": str(tmp_path / "terms")}]).status_code == 422
@@ -83,7 +111,14 @@ def test_a_glossary_is_terms_and_never_a_path(client, tmp_path):
     [
         ({"q": "a" * 5001}, 413, "5,001 characters; the limit is 5,000"),
         ({"q": "\n" * 200}, 413, "201 lines"),
-        ({"prefix": "a" * 200_000}, 413, "bytes"),
+        ({"q": [DOG, "a" * 5001]}, 413, "text 2 has 5,001 characters"),
+        ({"q": ["a" * 5000] * 21}, 413, "105,000 characters in all; the limit is 100,000"),
+        ({"q": "a" * 270_000}, 413, "270,000 characters; the limit is 5,000"),
+        ({"q": "a" * 2_000_000}, 413, "far over the limit of 5,000 characters"),
+        ({"requests": [{}] * 10_001}, 413, "requests has 10,001 entries"),
+        ({"q": "Hi. " * 1250, "beam": 16}, 413, "20,000 units of work, and the limit is 10,000"),
+        ({"q": "Hi. " * 40, "requests": [{"require": ["a"] * 50}]}, 413, "10,200 units"),
+        ({"protect": "a" * 301}, 422, "protect: this server's limit"),
         ({"beam": 17}, 422, "beam: this server's limit is 16"),
         ({"alternatives": 16}, 422, "limit is 16"),
         ({"max_len_b": 10**6}, 422, "max_len_b"),
@@ -114,7 +149,7 @@ def test_refusals_name_the_cause(client, fields, status, message):
         (b'{"q": ', 400),
         (b'{"q": "\\ud83d"}', 400),
         ('{"q": "ä"}'.encode("latin-1"), 400),
-        ([b" " * 100_000] * 2, 413),  # in chunks, with no length ahead
+        ([b" " * 700_000] * 2, 413),  # in chunks, with no length ahead
     ],
 )
 def test_unreadable_bodies(client, body, status):
@@ -143,11 +178,12 @@ def test_clients_at_once_get_what_each_gets_alone(client):
 
 
 def test_the_other_routes(client):
-    assert client.get("/health").json() == {"status": "ok", "waiting": 0}
-    assert client.get("/languages").json() == [
-        {"code": "de", "name": "German", "targets": ["en"]},
-        {"code": "en", "name": "English", "targets": []},
-    ]
+    assert client.get("/health").json() == {"status": "ok", "waiting": 0, "running": 0}
+    for method in ("GET", "POST"):  # libretranslatepy posts
+        assert client.request(method, "/languages").json() == [
+            {"code": "de", "name": "German", "targets": ["en"]},
+            {"code": "en", "name": "English", "targets": []},
+        ]
     old = client.get("/models").json()["models"][1]["name"]
     assert post(client, q="kato", model=old, **PAIR).json()["model"] == old
     body = client.get("/openapi.json").json()["paths"]["/translate"]["post"]["requestBody"]
@@ -158,13 +194,43 @@ def test_the_other_routes(client):
         assert ("access-control-allow-origin" in headers) == allowed
 
 
-def test_auto_never_guesses_between_two_source_languages():
+def test_weblates_batches_pass(client):
+    texts = [DOG + " " * 4000 + "\n" * 150] * 20
+    answer = post(client, q=texts, **PAIR, api_key="").json()
+    assert answer["translatedText"] == [text.replace(DOG, RUNS) for text in texts]
+
+
+def test_detect(client):
+    for text, language in ((DOG, "de"), ("Hello", "en"), ("¿Dónde está la estación?", "es")):
+        assert client.post("/detect", data={"q": text}).json()[0]["language"] == language
+    assert client.post("/detect", json={"q": "123"}).json() == [{"language": "de", "confidence": 0}]
+    assert client.post("/detect", json={"q": "a" * 5001}).status_code == 413
+    refused = post(client, q="Je voudrais un verre d'eau, s'il vous plaît.", source="auto")
+    assert "the text is in French" in refused.json()["error"]
+
+
+def test_auto_chooses_the_model_by_the_text_and_never_guesses():
     models = [SimpleNamespace(name=code, source=code, target="en") for code in ("de", "fr")]
-    assert choose(models, None, "fr", "en") is models[1]
+    assert choose(models, None, "fr", "en", str) is models[1]
+    assert choose(models, None, "auto", "en", lambda _: "Le chien court dans le parc.") is models[1]
+    assert choose(models, None, "auto", "en", lambda _: DOG) is models[0]
     with pytest.raises(Refusal, match="give source: de or fr"):
-        choose(models, None, "auto", "en")
+        choose(models, None, "auto", "en", lambda _: "12345")
 
 
 def test_a_busy_port_gets_one_line(url):
     port = url.rpartition(":")[2]
     assert "cannot listen on" in refusal("lasyn", "serve", "multi30k-de-en", "--port", port)
+
+
+def test_revising_changes_only_what_it_must(client):
+    drafts = ["  A  big dog is running!\r\n\r\nA man was sleeping.", "Hello"]
+    for originals in (None, [f"{DOG}\n\nEin Mann schlief.", "Hallo"]):
+        body = {"q": drafts, "originals": originals, "tense": "past", **PAIR}
+        answer = client.post("/revise", json=body).json()
+        assert answer["translatedText"] == [drafts[0].replace(" is ", " was "), "Hello"]
+    assert [each["status"] for each in answer["translations"]][:3] == ["met", "already", "already"]
+    assert answer["translations"][0]["outcomes"][0]["control"] == "tense=past"
+    for wrong, cause in (({"originals": DOG}, "in originals"), ({"nbest": 2}, "nbest")):
+        response = client.post("/revise", json=body | wrong)
+        assert (response.status_code, cause in response.json()["error"]) == (422, True)

@@ -1,17 +1,13 @@
 """The queue, before a translator that the test can hold up."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event, Thread
+from threading import Event
 
 import httpx
 import pytest
-import uvicorn
 
 from lasyn import Hypothesis, Translation
-from lasyn.server.app import create_app, listen
-from lasyn.server.catalogue import Served
-from lasyn.server.limits import Limits
+from servers import faked, until
 
 
 class Held:
@@ -27,13 +23,6 @@ class Held:
         if "crash" in lines:
             raise RuntimeError
         return [Translation(line, [Hypothesis(line.upper(), 0.0, [], [])]) for line in lines]
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 class Busy:
@@ -60,22 +49,11 @@ class Busy:
 @pytest.fixture
 def busy():
     translator = Held()
-    app = create_app([Served("held", translator, "")], Limits(max_queue=3))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    listener = listen("127.0.0.1", 0)
-    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    thread = Thread(target=server.run, args=([listener],))
-    thread.start()
-    with (
-        httpx.Client(base_url=url, timeout=60, trust_env=False) as client,
-        ThreadPoolExecutor(8) as pool,
-    ):
+    with faked(translator, max_queue=3) as client, ThreadPoolExecutor(8) as pool:
         try:
             yield Busy(client, translator, pool)
         finally:
             translator.go.set()
-            server.should_exit = True
-    thread.join()
 
 
 def test_waiting_requests_share_a_call_unless_their_search_differs(busy):
