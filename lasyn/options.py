@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, cast, get_args, get_origin
 
 from lasyn.errors import InputError, flag_name
 from lasyn.languages.shipped import shipped_controls
+from lasyn.text.placeholders import compiled
 
 MAX_VARIANTS = 50
 MAX_BEAM = 1000
@@ -140,6 +141,8 @@ class SearchOptions:
             raise InputError("--variants and --nbest exclude each other")
         if self.raw and (self.markup or self.protect):
             raise InputError("--raw excludes --markup and --protect")
+        if self.protect:
+            compiled(self.protect)
         phrases = (*self.require, *self.ban, self.prefix or "")
         if len(phrases) > MAX_PHRASES + 1 or max(map(len, phrases)) > MAX_PHRASE_CHARACTERS:
             raise InputError(

@@ -38,10 +38,10 @@ class Row:
 def to_record(result: Translation) -> dict[str, Any]:
     """A row of `lasyn translate --json`."""
     record = {"source": result.source, "hypotheses": list(map(described, result.hypotheses))}
-    optional: dict[str, Any] = {"error": result.error}
+    optional: dict[str, Any] = {"error": result.error, "warnings": result.warnings}
     if result.status:
         free = result.free and described(result.free)
-        optional |= {"status": result.status, "free": free, "warnings": result.warnings}
+        optional |= {"status": result.status, "free": free}
         optional["outcomes"] = list(map(asdict, result.outcomes))
     return record | {name: value for name, value in optional.items() if value}
 

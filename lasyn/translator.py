@@ -72,8 +72,7 @@ class Translator:
         `options` are the search flags of `lasyn translate`, and the model's controls. `requests`
         has a mapping for each line, with its own controls; a bad one gives only its line an error.
         """
-        texts = list(map(clean, _lines(sentences)))
-        segments = self._segments(texts, tag_templates, requests, options)
+        segments = self._segments(_lines(sentences), tag_templates, requests, options)
         return [join(each, self._model, posteriors) for each in self._pipeline.run(segments)]
 
     @torch.inference_mode()
@@ -93,7 +92,7 @@ class Translator:
         controls need, so a hypothesis has a score, words and tags only with `tags`.
         """
         lines = _lines(drafts)
-        texts = [clean(each or "") for each in _one_each("sources", sources, str, len(lines))]
+        texts = [each or "" for each in _one_each("sources", sources, str, len(lines))]
         shared = self._options(options)
         if shared.variants or shared.nbest > 1:
             raise InputError(
@@ -178,12 +177,12 @@ class Translator:
         controls = (*self._per_line, "glossary")
         free = self._options({k: v for k, v in options.items() if k not in controls})
         segments, wishes = [], _one_each("requests", requests, Mapping, len(texts))
-        for text, template, request in zip(texts, templates, wishes, strict=True):
+        for line, template, request in zip(texts, templates, wishes, strict=True):
             try:
                 own = self._options(options, templated, request) if request else shared
-                segments.append(Segment(text, own, free, template))
+                segments.append(Segment(clean(line), own, free, template, line=line))
             except InputError as error:
-                segments.append(Segment(text, shared, free, template, error=str(error)))
+                segments.append(Segment(clean(line), shared, free, template, error=str(error)))
         return segments
 
     def _options(

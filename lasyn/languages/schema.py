@@ -74,6 +74,14 @@ class Subject(Schema, frozen=True):
     tags: str = "_"
 
 
+class Orthography(Schema):
+    letters: str = ""  # tried where a base writes its unknown piece, commonest first
+    alone: str = ""  # those of them that are words
+    modern: list[tuple[Regex, str]] = []  # old spellings that a base may write, and today's
+    quotes: tuple[str, str] | None = None
+    plural: Regex = "(?!)"  # a word that looks like a plural noun
+
+
 class DictionaryTable(Schema, frozen=True):
     language: str  # its code in ablaut and simplemma
     endings: str = ""  # a few of the verbs', by which a word's other lemmas are found
@@ -195,6 +203,7 @@ class Language(Schema, extra="allow"):
     tags: TagTable = TagTable()
     forms: FormTable = FormTable()
     dictionary: DictionaryTable | None = None
+    orthography: Orthography | None = None
     inflections: dict[str, Inflection] = {}
 
     @property

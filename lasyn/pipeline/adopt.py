@@ -16,19 +16,21 @@ def adopt(segment: Segment, model: Model) -> Segment:
     given, whole = segment.given or "", segment.options.no_split
     if segment.error or not given.strip():
         return segment
-    drafts = [given.strip()] if whole else split_sentences(given, model.target_lang)
-    gaps, rest = [], given
-    for each in drafts:
-        gap, _, rest = rest.partition(each)
-        gaps.append(gap)
-    sentences = _paired(split_sentences(segment.text, model.source_lang), drafts)
+    drafts, gaps = [each.plain for each in segment.frames], list(segment.gaps)
+    if not gaps:  # it has nothing that had to be masked
+        drafts = [given.strip()] if whole else split_sentences(given, model.target_lang)
+        gaps = [given]
+        for each in drafts:
+            gaps[-1:] = gaps[-1].partition(each)[::2]
+    sources = list(segment.sentences) or split_sentences(segment.text, model.source_lang)
+    sentences = _paired(sources, drafts)
     return replace(
         segment,
         sentences=tuple(sentences),
         # Without a source, the model reads the draft as its own.
         sources=tuple(_encoded(x or y, model) for x, y in zip(sentences, drafts, strict=True)),
         outputs=(tuple(Draft(each, None) for each in drafts),),
-        gaps=(*gaps, rest),
+        gaps=tuple(gaps),
     )
 
 

@@ -3,7 +3,6 @@
 A heads, S source and T target words.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
@@ -14,11 +13,12 @@ import numpy as np
 
 from lasyn.models.batches import by_length, padded
 from lasyn.models.interface import Model
+from lasyn.supervision import check_in
+from lasyn.text.coded import WORD
+from lasyn.text.placeholders import Span
 
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # scripts in which a character is a word
-WORD = re.compile(rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\ufffd])+|\S")
 BATCH_PIECES = 1000
-Span = tuple[int, int]  # characters, from the first to one past the last
+THRESHOLD = 0.4  # a word belongs to a span if more than this share of its weight is inside
 
 
 class Alignment(NamedTuple):
@@ -32,6 +32,18 @@ class Alignment(NamedTuple):
         """(T,) each target word's weight on these characters of the source."""
         return self.weights[:, [a < end and start < b for a, b in self.source]].sum(1)
 
+    def run(self, start: int, end: int) -> Span:
+        """The characters of the translation that these characters of the source became."""
+        gains = run_gains(self.inside(start, end))
+        first, last = np.unravel_index(gains.argmax(), gains.shape)
+        return self.target[first][0], self.target[last][1]
+
+
+def run_gains(inside: np.ndarray) -> np.ndarray:
+    """How well each run of target words, by its first and last, fits a span: (T,) -> (T, T)"""
+    sums = np.concatenate([[0], np.cumsum(inside - THRESHOLD)])
+    return np.where(np.tri(len(inside), dtype=bool).T, sums[1:] - sums[:-1, None], -np.inf)
+
 
 def words_of(text: str) -> list[Span]:
     return [match.span() for match in WORD.finditer(text)]
@@ -39,7 +51,7 @@ def words_of(text: str) -> list[Span]:
 
 def align(model: Model, pairs: Sequence[tuple[str, str]]) -> list[Alignment]:
     """For each source sentence and its translation. It takes one pass of the model, no search."""
-    found = {at: combine(*pairs[at], heads) for at, heads in word_attention(model, pairs)}
+    found = dict(_by_attention(model, pairs))
     return [found.get(at) or by_position(*pair) for at, pair in enumerate(pairs)]
 
 
@@ -52,18 +64,10 @@ def by_position(source: str, target: str) -> Alignment:
     return Alignment(sources, targets, weights)
 
 
-def combine(source: str, target: str, heads: np.ndarray) -> Alignment:
-    weights = heads[0].mean(0) + 1e-9
-    return Alignment(words_of(source), words_of(target), weights / weights.sum(1, keepdims=True))
-
-
-def word_attention(
+def _by_attention(
     model: Model, pairs: Sequence[tuple[str, str]]
-) -> Iterator[tuple[int, np.ndarray]]:
-    """A pair's place, and its attention (2, A, T, S): as a word is written, and as it is read back.
-
-    Pairs that are empty or too long for the model are left out.
-    """
+) -> Iterator[tuple[int, Alignment]]:
+    """With their places. Pairs that are empty or too long for the model are left out."""
     vocabulary, limits = model.vocabulary, model.backbone
     encode_source, encode = cache(vocabulary.encode_source), cache(vocabulary.encode)
     sources = [encode_source(text) for text, _ in pairs]
@@ -75,14 +79,26 @@ def word_attention(
         if len(source) > len(encode_source("")) and len(target) > 1
     }
     for batch in by_length(lengths, BATCH_PIECES):
+        check_in()
         sides = (padded([side[at] for at in batch], model) for side in (sources, targets))
-        for at, heads in zip(batch, model.attention(*sides).cpu().numpy(), strict=True):
-            columns = _membership(pairs[at][0], encode_source)
-            rows = _membership(pairs[at][1], encode)
-            rows /= rows.sum(1, keepdims=True)
-            by_word = heads[:, :, : columns.shape[1]] @ columns.T
-            size = rows.shape[1]
-            yield at, np.stack([rows @ by_word[:, :size], rows @ by_word[:, 1 : size + 1]])
+        heads = model.attention(*sides).nan_to_num_()  # (B, A, target pieces, source pieces)
+        # The lowest layers look up the piece just written, and the others the one to come.
+        low = max(1, heads.size(1) // 3)
+        behind = heads[:, :low, 1:].mean(1).cpu().numpy()
+        ahead = heads[:, min(low, heads.size(1) - 1) :, :-1].mean(1).cpu().numpy()
+        for row, at in enumerate(batch):
+            source, target = pairs[at]
+            rows, columns = _membership(target, encode), _membership(source, encode_source)
+            back, forth = (
+                _shares(rows @ each[row, : rows.shape[1], : columns.shape[1]] @ columns.T)
+                for each in (behind, ahead)
+            )
+            yield at, Alignment(words_of(source), words_of(target), (2 * back + forth) / 3)
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    weights = weights + 1e-9
+    return weights / weights.sum(1, keepdims=True)
 
 
 def _membership(text: str, encode: Callable[[str], list[int]]) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Reading a finished segment for what its user must be told."""
 
+import re
 from dataclasses import replace
 
+from lasyn.models.interface import Reading
 from lasyn.pipeline.segment import Segment
 
 
@@ -14,10 +16,16 @@ def check(segment: Segment, unknown: int, max_target: int) -> Segment:
             segment = segment.warned(
                 "the translation reached its length limit, and may be cut short"
             )
-        if unknown in best.pieces:
+        if _lacks_a_character(best, unknown):
             segment = segment.warned(
                 "the translation lacks a character that the model cannot write"
             )
     if segment.options.careful and not segment.status:
         return replace(segment, status="failed" if segment.error else "already")
     return segment
+
+
+def _lacks_a_character(reading: Reading, unknown: int) -> bool:
+    """A word with the unknown piece is whole if letters have taken that piece's place."""
+    pairs = zip(reading.spans, reading.words, strict=True)
+    return any(unknown in reading.pieces[at] and re.search(r"[^\w'’-]", x) for at, x in pairs)

@@ -29,11 +29,11 @@ def draft(segments: Sequence[Segment], search: Search) -> list[Segment]:
         given = None if group[0].templates is None else templates
         found = iter(search(texts, sources, options, given))
         for at, each in zip(places, group, strict=True):
-            results[at] = _joined(each, list(islice(found, len(each.sources))))
+            results[at] = joined(each, list(islice(found, len(each.sources))))
     return results
 
 
-def _joined(segment: Segment, found: list[list[Draft]]) -> Segment:
+def joined(segment: Segment, found: list[list[Draft]]) -> Segment:
     """Output k has each sentence's k-th translation, or its last."""
     if not all(found):
         return replace(segment, error="nothing fits the control within the length limit")

@@ -29,7 +29,7 @@ def _hypothesis(segment: Segment, output: Output, model: Model, posteriors: bool
         texts = (*(each.text for each in output), "")
         text = "".join(gap + each for gap, each in zip(segment.gaps, texts, strict=True))
     readings, names = [each.reading for each in output if each.reading], model.tagset.names
-    if len(readings) < len(output):
+    if len(readings) < len(output) or not output:
         return Hypothesis(text, 0.0, [], [])
     scores, lengths = [each.score for each in readings], [len(each.pieces) for each in readings]
     found = Hypothesis(

@@ -10,10 +10,19 @@ from lasyn.models.interface import Model, Reading, Source
 from lasyn.models.recorder import EncoderCache
 from lasyn.options import SearchOptions, Templates
 from lasyn.pipeline.adopt import adopt
+from lasyn.pipeline.align import align
 from lasyn.pipeline.check import check
 from lasyn.pipeline.draft import draft
+from lasyn.pipeline.frame import Frame
+from lasyn.pipeline.guard import guarded
+from lasyn.pipeline.insist import insist
+from lasyn.pipeline.literacy import Literacy
+from lasyn.pipeline.mask import Masker
+from lasyn.pipeline.restore import restore
+from lasyn.pipeline.retry import Retrier
 from lasyn.pipeline.revise import read_unread, revise
 from lasyn.pipeline.segment import Draft, Segment
+from lasyn.pipeline.spell import Speller
 from lasyn.pipeline.split import split
 from lasyn.search.drafters import drafter_for
 
@@ -23,6 +32,10 @@ WINDOW = 400  # segments whose encoder states are kept together for a second sea
 class Pipeline:
     def __init__(self, model: Model) -> None:
         self.model, self.drafter, self.editor = model, drafter_for(model), Editor(model)
+        literacy = Literacy(model)
+        self.masker = Masker(literacy, self.editor.glossary)
+        self.speller = Speller(literacy, model.lexicon)
+        self.retrier = Retrier(literacy, model.backbone.max_source, self.masker.stand_ins)
 
     def run(self, segments: Sequence[Segment]) -> list[Segment]:
         """The finished segments, in their order. Those of like length go together."""
@@ -38,11 +51,12 @@ class Pipeline:
         again = any(each.options.careful or each.options.variants for each in segments)
         cache: EncoderCache | None = {} if again else None
         segments = [
-            split(x, model.vocabulary, limits.max_source, model.source_lang) for x in segments
+            split(each, model.vocabulary, limits.max_source, model.source_lang)
+            for each in map(self.masker.mask, segments)
         ]
-        segments = draft(segments, partial(self._search, cache=cache))
-        segments = self.revise(segments, cache)
-        return [check(each, model.specials.unk, limits.max_target) for each in segments]
+        search = partial(self._search, cache=cache)
+        segments = self.retrier.retry(draft(segments, search), search, self._insist)
+        return self._finish(guarded(segments, partial(self.revise, cache=cache)))
 
     def revise(self, segments: Sequence[Segment], cache: EncoderCache | None) -> list[Segment]:
         reader = Reader(self.model, cache)
@@ -53,10 +67,15 @@ class Pipeline:
         model, results = self.model, []
         for start in range(0, len(segments), WINDOW):
             reader = Reader(model)
-            window = [adopt(each, model) for each in segments[start : start + WINDOW]]
-            window = revise(window, self.editor, reader)
-            results += read_unread(window, reader) if read else window
-        return [check(each, model.specials.unk, model.backbone.max_target) for each in results]
+            window = [adopt(self.masker.mask(x), model) for x in segments[start : start + WINDOW]]
+            window = guarded(window, partial(revise, editor=self.editor, reader=reader))
+            results += self._finish(read_unread(window, reader) if read else window)
+        return results
+
+    def _finish(self, segments: list[Segment]) -> list[Segment]:
+        model = self.model
+        segments = [check(each, model.specials.unk, model.backbone.max_target) for each in segments]
+        return restore(segments, partial(align, model))
 
     def write(self, reading: Reading) -> Draft:
         return Draft(self.model.vocabulary.decode(reading.pieces), reading)
@@ -72,4 +91,11 @@ class Pipeline:
         found = self.drafter.search(sources, options, templates, cache)
         if options.variants and not self.drafter.picks_variants:
             found = vary(self.editor, texts, sources, found, options, cache)
-        return [list(map(self.write, each)) for each in found]
+        drafts = [list(map(self.write, each)) for each in found]
+        if options.raw:
+            return drafts
+        return list(map(partial(self.speller.spell, merge=templates is None), drafts, texts))
+
+    def _insist(self, rows: list[tuple[Frame, Source, SearchOptions]]) -> list[list[Draft]]:
+        drafts = (list(map(self.write, each)) for each in insist(self.model, rows))
+        return list(map(self.speller.spell, drafts, (frame.plain for frame, _, _ in rows)))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lasyn.models.interface import Reading, Source
 from lasyn.options import SearchOptions, Templates
+from lasyn.pipeline.frame import Frame
 from lasyn.results import Outcome
 
 
@@ -36,6 +37,21 @@ class Segment:
     outcomes: tuple[Outcome, ...] = ()
     given: str | None = None  # a translation to revise, in place of the model's own
     gaps: tuple[str, ...] = ()  # what stands before, between and after its sentences
+    line: str = ""  # `text` before it was cleaned
+    frames: tuple[Frame, ...] = ()  # for each sentence, what was taken out of it
+
+    @property
+    def has_template(self) -> bool:
+        return any(each.strip() for each in self.templates or ())
+
+    @property
+    def whole(self) -> bool:
+        """Whether the line stays unsplit. A template speaks for its whole line."""
+        return self.options.no_split or self.has_template
+
+    def failed(self, error: str) -> "Segment":
+        status = "failed" if self.options.careful else None
+        return replace(self, error=error, outputs=(), free=None, status=status, outcomes=())
 
     def warned(self, *warnings: str) -> "Segment":
         return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))

@@ -9,12 +9,12 @@ from lasyn.text.vocabulary import Vocabulary
 
 def split(segment: Segment, vocabulary: Vocabulary, limit: int, language: str | None) -> Segment:
     """With `sentences` and `sources`, or with an error if one has over `limit` pieces."""
-    # A template speaks for its whole line.
-    whole = segment.options.no_split or any(each.strip() for each in segment.templates or ())
-    parts = [segment.text] if whole else split_sentences(segment.text, language)
+    parts, raw = list(segment.sentences), segment.options.raw
+    if raw:  # otherwise it was split as it was masked
+        parts = [segment.text] if segment.whole else split_sentences(segment.text, language)
     encode, unknown = vocabulary.encode_source, vocabulary.specials.unk
     empty = len(encode(""))
-    encoded = [(text, ids) for text in parts if len(ids := encode(text)) > empty]
+    encoded = [(text, ids) for text in parts if len(ids := encode(text)) > empty or not raw]
     if segment.error or not encoded:
         return segment
     sentences, sources = zip(*encoded, strict=True)

@@ -1,0 +1,115 @@
+"""Other ways to show a sentence to the model, which make no difference to its meaning."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lasyn.pipeline.frame import CAPITALS, Frame, prose_words
+from lasyn.pipeline.literacy import Tongue
+from lasyn.pipeline.segment import Draft
+from lasyn.text.coded import CLOSE, OPEN, SLOT
+
+ACRONYM = 3  # letters, up to which a word in capitals may well be one
+LETTERS = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+CAPITAL_RUN = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][A-ZÀ-Þ'’-]*(?:,? [A-ZÀ-Þ][A-ZÀ-Þ'’-]*)+(?![\w-])")
+QUOTED = re.compile(
+    r"(?<!\w)(?:\"[^\"]+\"|“[^”]+”|„[^“”]+[“”]|«[^»]+»|»[^«]+«|['‘](?:[^'’]|['’](?=\w))+['’])(?!\w)"
+)
+QUOTE_MARKS = re.compile('["“”„«»]')
+
+
+def without_capitals(frame: Frame, source: Tongue, surely: bool = False) -> Frame:
+    """In sentence case, noting what to write in capitals. A short word stays unless `surely`."""
+    text = frame.text
+    if text.isupper():
+        if surely or sum(map(len, prose_words(text))) > ACRONYM:
+            new = _sentence_case(text, source)
+            return frame if new == text else replace(frame, text=new, capitals=True)
+        return frame
+    for run in reversed(list(CAPITAL_RUN.finditer(text))):
+        known = [each for each in prose_words(run[0]) if each.lower() in source.words]
+        if len(known) > 2 or (len(known) == 2 and max(map(len, known)) > ACRONYM):
+            start, last = run.start(), run.end() - 1
+            new = _sentence_case(run[0], source, starts=not prose_words(text[:start]))
+            frame = replace(frame, text=frame.text[:start] + new + frame.text[run.end() :])
+            opened = start, OPEN + new[0], (CAPITALS, new[0])
+            frame = frame.rewritten([opened, (last, new[-1] + CLOSE, (new[-1], CAPITALS))])
+    return frame
+
+
+def _sentence_case(text: str, source: Tongue, starts: bool = True) -> str:
+    """A word that the language lacks is taken for an acronym, and stays."""
+    first = re.search(rf"\w|{SLOT}", text) if starts else None
+
+    def recased(match: re.Match[str]) -> str:
+        word, stem = match[0], re.split("['’]", match[0])[0]
+        low = not source.words or stem.lower() in source.words or word.lower() in source.words
+        if word == "I" or not (low or stem.capitalize() in source.words):
+            return word
+        opens = first and match.start() == first.start()
+        new = word.lower() if low and not opens and stem != "I" else word.capitalize()
+        return new if len(new) == len(word) else word
+
+    return LETTERS.sub(recased, text)
+
+
+def rephrasings(frame: Frame, source: Tongue, target: Tongue) -> Iterator[Frame]:
+    """For a sentence that came back untranslated, the mildest first."""
+    for change in (
+        lambda: without_capitals(frame, source, surely=True),
+        lambda: unquoted(frame, target),
+        lambda: _without_title_case(frame, source),
+        lambda: replace(frame, stop="." * bool(re.search(rf"[\w{SLOT}]\Z", frame.plain))),
+    ):
+        if (new := change()) != frame:
+            yield (frame := new)
+
+
+def unquoted(frame: Frame, target: Tongue) -> Frame:
+    """Quotations become elements. The model often copies speech that has its marks."""
+    edits: list[tuple[int, str, tuple[str, ...]]] = []
+    for match in QUOTED.finditer(frame.text):
+        inside = re.sub(f"[^{OPEN}{CLOSE}]", "", match[0])
+        while OPEN + CLOSE in inside:
+            inside = inside.replace(OPEN + CLOSE, "")
+        if not inside:
+            left, right = target.orthography.quotes or (match[0][0], match[0][-1])
+            last = match.end() - 1
+            edits += (match.start(), OPEN, (left,)), (last, CLOSE, (right,))
+            if match[0][-2] == ",":  # only English has the clause's comma inside
+                edits[-1:] = (last - 1, CLOSE, (right,)), (last, ",", (",",))
+    return frame.rewritten(edits) if edits else frame
+
+
+def drops_a_quote(frame: Frame, text: str) -> bool:
+    before, after = (len(QUOTE_MARKS.findall(each)) for each in (frame.text, text))
+    return bool(before and not before % 2 and after % 2)
+
+
+def _without_title_case(frame: Frame, source: Tongue) -> Frame:
+    """A word that is also a name keeps its capital."""
+    first = re.search(rf"\w|{SLOT}", frame.text)
+
+    def lowered(match: re.Match[str]) -> str:
+        word, low = match[0], match[0].lower()
+        common = word[1:].islower() and low in source.words and word not in source.words
+        later = first and match.start() > first.start()
+        return low if common and later and len(low) == len(word) else word
+
+    return replace(frame, text=LETTERS.sub(lowered, frame.text))
+
+
+def without_stop(draft: Draft, frame: Frame) -> Draft:
+    """Without the full stop that only the model's wording had."""
+    reading = draft.reading
+    if not (frame.stop and reading and len(reading.words) > 1 and reading.words[-1] == frame.stop):
+        return draft
+    table = reading.log_posteriors
+    shorter = replace(
+        reading,
+        spans=reading.spans[:-1],
+        words=reading.words[:-1],
+        tags=reading.tags[:-1],
+        log_posteriors=None if table is None else table[:-1],
+    )
+    return Draft(draft.text.removesuffix(frame.stop).rstrip(), shorter)

@@ -1,0 +1,40 @@
+"""Telling when the model has copied its source instead of translating it."""
+
+from itertools import groupby
+
+from lasyn.pipeline.frame import Frame, prose_words
+from lasyn.pipeline.literacy import Literacy
+
+RUN = 3  # copied words in a row that are suspect in any sentence
+
+
+def left_over(frame: Frame, text: str, literacy: Literacy) -> list[str]:
+    """The words of `text` that are still in the source language.
+
+    Names and loans are copied too, so a word counts only if the source language alone has it, and
+    if half of the sentence or a run of lowercase words was copied.
+    """
+    sentence = prose_words(frame.text)
+    source, stand_ins = {x.lower() for x in sentence}, {x.text.lower() for x in frame.stand_ins}
+    words = [each for each in prose_words(text) if each.lower() not in stand_ins]
+    runs = [list(run) for copied, run in groupby(words, lambda x: x.lower() in source) if copied]
+    copied = [each for run in runs for each in run]
+    lowercase = set(filter(str.islower, sentence))
+    # The word lists take a second to load, so the counts come first.
+    mostly = copied and 2 * len({each.lower() for each in copied}) >= len(source)
+    runs = [run for run in runs if len(run) >= RUN and len(lowercase.intersection(run)) > 1]
+    if not (mostly or runs) or literacy.source.code == literacy.target.code:
+        return []
+    if not literacy.source.words:
+        return copied if len(copied) == len(words) >= RUN and lowercase else []
+
+    def foreign(word: str) -> bool:
+        if len(word) < 2 or word.lower() not in literacy.source.words:
+            return False
+        is_name = word.istitle() and word not in lowercase and word in literacy.source.words
+        target = literacy.target
+        return not (is_name or word in target.words or word.lower() in target.words)
+
+    if mostly and any(map(foreign, copied)):
+        return copied
+    return [x for run in runs if any(foreign(x) for x in run if x in lowercase) for x in run]
