@@ -5,7 +5,7 @@ those classes says when a translation meets it, and rules say how to get there.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from lasyn.controls.anchor import fixed_words
@@ -18,7 +18,7 @@ from lasyn.controls.reader import Reader, Sentence, Tagged
 from lasyn.controls.rules import Rules
 from lasyn.errors import InputError
 from lasyn.languages.forms import Form, Forms
-from lasyn.languages.schema import Language, short_code
+from lasyn.languages.schema import Language, Refusal, short_code
 from lasyn.languages.shipped import GENERAL
 from lasyn.options import control_flag
 from lasyn.search.automata.automaton import Automaton
@@ -51,6 +51,15 @@ class NamedControl(Demand):
             return self.classes.automaton(self.definition.pattern)
 
     @cached_property
+    def accepts(self) -> Callable[[Sequence[int]], object]:
+        """A control with marks guides no search, so its pattern may look around as rules do."""
+        if not self.table.marks:
+            return self.satisfied.accepts
+        with self.forms.language.reading(f"{self.name}.{self.value}"):
+            pattern = self.classes.regex(self.definition.pattern)
+        return lambda classes: pattern.fullmatch(as_text(classes))
+
+    @cached_property
     def rules(self) -> Rules:
         with self.forms.language.reading(f"{self.name}.{self.value}"):
             return Rules(self.definition, self.classes, self.inflections)
@@ -62,9 +71,12 @@ class NamedControl(Demand):
             return set(map(self.classes.names.word_tag, names))
 
     @cached_property
-    def refusals(self) -> list[tuple[re.Pattern, str]]:
+    def refusals(self) -> dict[str, re.Pattern]:
         with self.forms.language.reading(f"{self.name}.{self.value}"):
-            return [(self.classes.regex(x.at), x.reason) for x in self.definition.refuse]
+            return {
+                x.at: self.classes.regex(x.at)
+                for x in self.definition.refuse + self.definition.check
+            }
 
     def apply(self, sentences: Sequence[Sentence], reader: Reader) -> list[Verdict]:
         cued = {at: x for at, x in enumerate(sentences) if self._cued(reader.split(x.draft).words)}
@@ -79,7 +91,7 @@ class NamedControl(Demand):
 
     def holds(self, draft: Tagged, source: str = "") -> bool:
         check_in()
-        return self.satisfied.accepts(self.classes.classify(draft, source))
+        return bool(self.accepts(self.classes.classify(draft, source)))
 
     def rewrite(self, sentences: Sequence[Sentence], reader: Reader) -> list[Verdict]:
         """Follow the rules, read the results afresh, and check them."""
@@ -104,9 +116,8 @@ class NamedControl(Demand):
         """The outline, or why there is none."""
         check_in()
         classes = self.classes.classify(draft, sentence.text)
-        for pattern, reason in self.refusals:
-            if pattern.search(as_text(classes)):
-                return reason
+        if reason := self._refusal(self.definition.refuse, classes):
+            return reason
         entries = self.rules.outline(draft.words, classes)
         if not entries:
             return NO_RULE
@@ -115,20 +126,24 @@ class NamedControl(Demand):
             return f"the dictionary lacks the form of “{draft.words[at or 0]}” that is needed"
         return Choice(sentence, draft, slots)
 
+    def _refusal(self, refusals: Sequence[Refusal], classes: Sequence[int]) -> str | None:
+        text = as_text(classes)
+        return next((x.reason for x in refusals if self.refusals[x.at].search(text)), None)
+
     def _check(self, choice: Choice, text: Text, after: Tagged | None) -> Verdict:
         before, forms = choice.tagged, self.forms
         if after is None:
             return Verdict(reason="the sentence would be too long for the model")
-        after, reason = self._by_spelling(choice, text, after), None
+        after = self._by_spelling(choice, text, after)
+        classes = self.classes.classify(after, choice.sentence.text)
         if after.words == before.words:
-            reason = NO_RULE
-        elif not self.holds(after, choice.sentence.text):
-            reason = "a part of the sentence could not be changed"
-        elif forms.morphology:
-            helpers = self.table.helpers.split()
-            reason = unknown_word(before, after, forms) or changed_content(
-                before, after, helpers, forms
-            )
+            return Verdict(reason=NO_RULE)
+        if not self.accepts(classes):
+            return Verdict(reason="a part of the sentence could not be changed")
+        reason = self._refusal(self.definition.check, classes)
+        if forms.morphology and not reason:
+            reason = unknown_word(before, after, forms)
+            reason = reason or changed_content(before, after, self.table.helpers.split(), forms)
         return Verdict(reason=reason) if reason else Verdict(text.draft)
 
     def _by_spelling(self, choice: Choice, text: Text, after: Tagged) -> Tagged:
@@ -176,6 +191,6 @@ def find_control(controls: Sequence[NamedControl], name: str, value: str) -> Nam
 def check_controls(language: Language) -> None:
     """Raise for any fault in a file's controls, which needs no model."""
     for control in named_controls(Forms(language, Lexicon()), TagSet(())):
-        _ = control.satisfied, control.rules, control.cues, control.refusals
+        _ = control.accepts, control.rules, control.cues, control.refusals
         with language.reading(control.name):
             _ = control.classes.marks

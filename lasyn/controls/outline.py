@@ -13,6 +13,7 @@ from lasyn.text.tagset import is_finite
 # Costs in nats.
 UNKNOWN = 4.0  # a form that the lexicon lacks, or lists under another verb
 NEEDLESS, NOUN = 1.0, 2.0  # inflecting a word that may stay; one that has a capital
+LATER = 1.5  # a word that a change does not list first
 BEFORE_CAPITAL = tuple('.?!:"„“«»(-–…>*')
 
 
@@ -39,23 +40,22 @@ class Slot(NamedTuple):
 def slots_of(outline: Sequence[Entry], draft: Tagged, fixed: set[int], forms: Forms) -> list[Slot]:
     """Words at `fixed` places are not inflected. A slot is empty if a word lacks its form."""
     words, slots = draft.words, list[Slot]()
-    first = next((at for at, word in enumerate(words) if word[:1].isalnum()), 0)
-    opening = words[first][:1].isupper()
+    before = -1  # the place of the last word written
     for entry, following in zip(outline, [*outline[1:], None], strict=True):
         at, choices = entry.place, dict(_choices(entry, draft, fixed, forms))
         if entry.half == "particle" and not choices:
             continue
         if following and (at is None or (entry, following) != (Entry(at), Entry(at + 1))):
             choices = {full: x for word, x in choices.items() for full in forms.unelided(word)}
-        opens = opening and at not in range(first)
-        if at == first and not opens and at not in fixed:
-            choices = _lowered(choices, draft.tags[first], forms)
-        elif at and _starts(words, at) and entry.optional:
-            opens = True
+        # A capital belongs to the start of a sentence, and not to the word that stood there.
+        opens = before + 1 < len(words) and _starts(words, before + 1)
+        if at is not None and at != before + 1 and _starts(words, at) and at not in fixed:
+            choices = _lowered(choices, "" if entry.conjugates else draft.tags[at], forms)
+        opens &= at != before + 1 or entry.optional or entry.joined is not None
         if entry.optional:
             choices[""] = Spelling()
-        opening &= not opens
         slots.append(Slot(at, choices, opens))
+        before = len(words) if at is None else at
     return slots
 
 
@@ -89,6 +89,12 @@ def _choices(
             return hyphen + word.upper()
         return hyphen + (word[:1].upper() + word[1:] if capital else word)
 
+    if entry.form and entry.form.table is not None:
+        joined = entry.form.test.table.joined
+        hyphen = hyphen if joined is None else "-" * joined
+        for word in entry.form.table.get(normal(own), "").split() or [own.lstrip("-")]:
+            yield hyphen + word, Spelling()
+        return
     if entry.conjugates:
         for word, cost in conjugated(entry, draft, forms).items():
             yield cased(word, capital), Spelling(cost + entry.keep * NEEDLESS)
@@ -105,7 +111,8 @@ def _choices(
             for word, doubtful in _inflections(own, entry.form, is_finite(draft.tags[at]), forms):
                 tests = (None, test) if by_rule else (test, None)
                 yield cased(front + word, capital), Spelling(UNKNOWN * doubtful + needless, *tests)
-    yield from ((cased(word, _starts(words, at)), Spelling()) for word in entry.words)
+    for rank, word in enumerate(entry.words):
+        yield cased(word, _starts(words, at)), Spelling(LATER * bool(rank and forms.morphology))
     if entry.keep or (at in fixed and not entry.words and not entry.conjugates):
         yield own, Spelling()
 

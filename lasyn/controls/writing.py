@@ -63,23 +63,25 @@ def _elided(draft: Tagged, own: Placed, following: Placed, forms: Forms) -> Plac
 
 def _gap(draft: Tagged, before: Placed, own: Placed) -> str:
     (left, previous), (at, word) = before, own
-    if left is not None and at == left + 1:
-        same = _holds(draft.words[left], draft.words[at]) == _holds(previous, word)
-        if same:
-            return _gap_before(draft, at)
-    if _holds(previous, word):
+    old_left = left is not None and previous == draft.words[left]
+    old_own = at is not None and word == draft.words[at]
+    after_left = "" if left is None else _gap_before(draft, left + 1)
+    before_own = "" if at is None else _gap_before(draft, at)
+    if left is not None and at == left + 1 and old_left and old_own:
+        return before_own
+    # No space stands in l'eau and as-tu, but one does after 'quoted' and before --option.
+    if len(previous) > 1 and previous.endswith(APOSTROPHES) and not (old_left and after_left):
         return ""
-    if at and not re.search(r"\w", word):  # punctuation keeps its distance
-        return _gap_before(draft, at)
-    opens = left is not None and previous in '([{„“«‹"¿¡' and left + 1 < len(draft.places)
-    return _gap_before(draft, left + 1) if opens and left is not None else " "
+    if len(word) > 1 and word.startswith("-") and not (old_own and before_own):
+        return ""
+    if at is not None and not re.search(r"\w", word):  # punctuation keeps its distance
+        return before_own
+    if left is not None and re.fullmatch(r"\W\w.*", "".join(draft.words[left : left + 2])):
+        return after_left
+    return (before_own if left is not None and at == left + 1 else "") or " "
 
 
 def _gap_before(draft: Tagged, at: int) -> str:
+    if not 0 < at < len(draft.places):
+        return " "
     return draft.draft[draft.places[at - 1].stop : draft.places[at].start]
-
-
-def _holds(previous: str, word: str) -> bool:
-    """Whether no space may stand between two words, as in l'eau and as-tu."""
-    elided = len(previous) > 1 and previous.endswith(APOSTROPHES)
-    return elided or (len(word) > 1 and word.startswith(("-", *APOSTROPHES)))

@@ -39,8 +39,9 @@ class WordTest(NamedTuple):
     @classmethod
     def read(cls, table: WordClass, dictionary: Morphology | None) -> "WordTest":
         asks = any(x is not None for x in (table.verb, table.lemmas, table.unless, table.noun))
+        asks |= bool(table.only_verb or table.perfect)
         if asks and not dictionary:
-            raise InputError("verb, lemmas, unless and noun need a [dictionary]")
+            raise InputError("a test of verbs or nouns needs a [dictionary]")
         for each in (table.verb, table.unless, table.noun):
             alternatives(each or "")
         words = None if table.words is None else re.compile(table.words)
@@ -56,6 +57,8 @@ class WordTest(NamedTuple):
             return False
         if table.capital not in (None, word.lstrip("-")[:1].isupper()):
             return False
+        if table.joined not in (None, len(word) > 1 and word.startswith("-")):
+            return False
         if not self.dictionary:
             return True
         if table.noun is not None:
@@ -66,6 +69,10 @@ class WordTest(NamedTuple):
         verbs = self.dictionary.analyses(low)
         if table.unless and any(_has(each, table.unless) for each in verbs):
             return False
+        if table.only_verb and not self.dictionary.is_only_verb(word.lstrip("-")):
+            return False
+        if table.perfect:
+            return any(self.dictionary.verbs.auxiliary(x.lemma) == table.perfect for x in verbs)
         return (table.verb is None and table.lemmas is None) or any(
             _has(each, table.verb or "") and re.fullmatch(table.lemmas or ".*", each.lemma)
             for each in verbs
@@ -85,6 +92,7 @@ class Form(NamedTuple):
     lemma: str
     auxiliary: bool
     every: bool
+    table: dict[str, str] | None
     spell: Conjugation | None  # where no rule fits, any inflection that it allows will do
     prefixed: re.Pattern | None  # the words that take one of the language's prefixes
     # What a finite verb is, and what it must then become.
@@ -98,7 +106,7 @@ class Form(NamedTuple):
         return cls(
             WordTest.read(table, dictionary),
             None if table.features is None else alternatives(table.features)[0],
-            *(alternatives(table.of), table.lemma, table.auxiliary, table.every),
+            *(alternatives(table.of), table.lemma, table.auxiliary, table.every, table.table),
             Conjugation(table.spell, forms.stems, forms.inseparable) if table.spell else None,
             re.compile(table.prefixed) if table.prefixed else None,
             [(re.compile(old), re.compile(new)) for old, new in table.agree],

@@ -21,6 +21,12 @@ class Morphology:
         """Whether the word list has it, or it is a form of a lemma that the list has."""
         return bool(self.words.lemma(word) or self.analyses(word))
 
+    def is_only_verb(self, word: str) -> bool:
+        """Whether no noun or adjective is spelled the same. A capital may start a sentence."""
+        lemmas = {each.lemma for each in self.analyses(word)}
+        listed = map(self.words.lemmas.get, (word.lower(), word))
+        return bool(lemmas) and all(each is None or each.lower() in lemmas for each in listed)
+
     def forms(self, lemma: str, wanted: Features, pos: str = "VERB") -> list[Analysis]:
         """The cells of `lemma` that have all the `wanted` features."""
         return [each for each in self.parts[pos].paradigm(lemma) if wanted <= each.features]

@@ -86,6 +86,7 @@ class DictionaryTable(Schema, frozen=True):
     language: str  # its code in ablaut and simplemma
     endings: str = ""  # a few of the verbs', by which a word's other lemmas are found
     irregular: str = ""  # verbs whose forms the word list may give to other lemmas
+    regular: Regex = "(?!)"  # listed lemmas that are verbs even if the list lacks their forms
     particles: str = ""  # of separable verbs
     respell: tuple[tuple[Regex, str], ...] = ()  # older spellings, and today's
     variants: tuple[Variant, ...] = ()
@@ -96,10 +97,13 @@ class WordClass(Schema):
     words: str | None = None
     tags: str = "_"
     capital: bool | None = None
+    joined: bool | None = None  # by a hyphen, to the word before it
     # By the dictionary. Features may have alternatives, separated by |.
     verb: str | None = None  # some analysis as a verb has these features
     lemmas: Regex | None = None  # and one of these lemmas
     unless: str | None = None  # no analysis has these
+    only_verb: bool = False  # the word list has it as no other part of speech
+    perfect: str | None = None  # its perfect takes this auxiliary
     noun: str | None = None  # some analysis as a noun has these
 
 
@@ -118,6 +122,8 @@ class Inflection(WordClass):
     lemma: str = ""  # another verb takes the word's place
     auxiliary: bool = False  # the verb that makes the word's perfect does
     every: bool = False  # all forms with the features are allowed, and not just the usual one
+    # By a list of words, such as pronouns. Any other word stays.
+    table: dict[str, str] | None = None
     # By rules.
     spell: list[tuple[str, str]] = []
     prefixed: Regex | None = None
@@ -168,7 +174,8 @@ class Definition(Schema):
     rewrite: list[Rewrite] = []
     variant: bool = False
     cues: str = ""  # a sentence holds unless some word is spelled as one of these classes
-    refuse: list[Refusal] = []
+    refuse: list[Refusal] = []  # in the draft
+    check: list[Refusal] = []  # in the changed text
     implied: Implied | None = None
     replaces: str = ""  # another control, which says nothing beside this one
 
@@ -181,7 +188,7 @@ class ControlTable(Schema, extra="allow"):
     step: int = 9  # of several controls, the one with the lowest step is applied first
     parsed: bool = False  # the tags come from the model's parser, if it has one
     helpers: str = ""  # lemmas that a change may add or remove
-    extends: str = ""  # a control above, whose classes and marks come before this one's
+    extends: str = ""  # a control above, whose classes, marks and helpers come before this one's
     classes: dict[str, WordClass | str]  # a string is a macro
     marks: list[Mark] = []
 
@@ -235,6 +242,7 @@ class Language(Schema, extra="allow"):
                 if not (base := language.controls.get(table.extends)):
                     raise InputError(f"{path}: {name}.extends: there is no control {table.extends}")
                 table.classes, table.marks = base.classes | table.classes, base.marks + table.marks
+                table.helpers += f" {base.helpers}"
         return language
 
     @classmethod

@@ -54,12 +54,14 @@ class Verbs:
         for spelling in self.words.spellings(word):
             lemmas = dict.fromkeys([*self._irregular.get(spelling, ()), *self._lemmas(spelling)])
             found = [x for lemma in lemmas for x in self.paradigm(lemma) if x.word == spelling]
-            if found:
+            # A command's particle stands apart, so Anzeige is none.
+            if found := [x for x in found if not (x.particle and "Mood=Imp" in x.features)]:
                 yield from found
                 return
         # The word list lacks many a separable verb's joined forms.
         for particle, rest in self._halves(self.words.spellings(word)[0]):
-            if found := [_joined(particle, x) for x in self.analyses(rest) if not x.particle]:
+            plain = (x for x in self.analyses(rest) if not x.particle)
+            if found := [_joined(particle, x) for x in plain if "Mood=Imp" not in x.features]:
                 yield from found
                 return
 
@@ -125,7 +127,10 @@ class Verbs:
         usual = {each.word for each in cells if each.features & {"Tense=Pres", "VerbForm=Part"}}
         real = sum(each in listed for each in usual) >= LISTED_SHARE * len(usual)
         own = sum(listed.get(each) == lemma for each in words) > 1
-        return tuple(cells) if (real and own) or lemma in self.table.irregular.split() else ()
+        sure = listed.get(lemma) == lemma and re.fullmatch(self.table.regular, lemma)
+        return (
+            tuple(cells) if (real and own) or sure or lemma in self.table.irregular.split() else ()
+        )
 
     def _variants(self, cell: Analysis) -> list[Analysis]:
         for each in self.table.variants:
