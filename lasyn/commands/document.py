@@ -1,5 +1,6 @@
 """`lasyn document`."""
 
+import json
 import sys
 from collections import Counter
 from dataclasses import dataclass
@@ -48,6 +49,8 @@ class Document(DraftFlags, DocumentFlags):
             raise InputError("name a file or a folder after the model")
         if not self.out and not self.check:
             raise InputError("--out must say where to write")
+        # A JSON string may hold an unpaired \u escape, which UTF-8 cannot encode.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
         out = None if self.check else self.out
         routes = routes_for(self.files, out, options["glossary"], self.language_file)
         bar, counts = _ProgressBar(), Counter[str]()
@@ -55,6 +58,8 @@ class Document(DraftFlags, DocumentFlags):
         for report in converter.files(routes, self.overwrite):
             bar.close()
             counts += self._print(report)
+            if report.out and len(routes) > 1:
+                _say(f"{report.out}: {_counted(report.segments, 'segment')}")
         _say(self._summary(counts))
         strict = self.strict or self.check
         if counts["refused"] or counts["error"] or (strict and counts["failed"]):
@@ -71,11 +76,15 @@ class Document(DraftFlags, DocumentFlags):
             return Counter(skipped=1)
         for each in report.findings:
             place = f"{report.name}:{each.place}"
-            if each.kind != "change":
+            if each.kind == "change" and self.check:
+                print(f"{place}: {_quoted(each.text)} -> {_quoted(each.message)}", flush=True)
+            elif each.kind != "change":
                 text = each.text if len(each.text) <= SHOWN else f"{each.text[:SHOWN]}…"
-                _say(f'{each.kind}: {place}: "{text}": {each.message}')
-            elif self.check:
-                print(f"{place}\n- {each.text}\n+ {each.message}", flush=True)
+                _say(
+                    ": ".join(
+                        filter(None, [each.kind, place, text and _quoted(text), each.message])
+                    )
+                )
         if not report.segments and not report.kept:
             _say(f"warning: {report.name}: no text was found in it")
         kinds = Counter(each.kind for each in report.findings)
@@ -100,6 +109,10 @@ class Document(DraftFlags, DocumentFlags):
 
 def _counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _say(line: str) -> None:

@@ -1,70 +1,88 @@
 """The mark before a label's shortcut letter, as in _Open and E&xit."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from os.path import commonprefix
 
-MARKS = "_&~"
+MARKS = ("_", "&", "~")
 LONGEST_LABEL = 80
 # A word between spaces. Anything else may be a placeholder, an address or an identifier.
 WORD = r"(?<![^\s(\"'„“«])(?P<word>{})(?=[.:,?!…)\"'“”»]*(?:\s|$))"
 PLAIN_WORD = re.compile(WORD.format(r"[^\W\d_]+(?:['’-][^\W\d_]+)*"))
 MARKED_WORD = {
-    mark: re.compile(WORD.format(rf"(?:[^\W_]|['’-])*{mark}[^\W_](?:[^\W_]|['’-])*"))
+    mark: re.compile(WORD.format(rf"(?:[^\W_]|['’-])*{mark}[^\W\d_](?:[^\W_]|['’-])*"))
     for mark in MARKS
 }
 
 
-def mark_in_use(strings: Iterable[str]) -> str | None:
-    """The mark that most often starts a capitalised word of a label, if any does."""
-    labels = [(mark, take_accelerator(each, mark)[1]) for each in strings for mark in MARKS]
-    used = [mark for mark, word in labels if word and word[0] == mark and word[1:].istitle()]
-    return max(MARKS, key=used.count) if used else None
+@dataclass(frozen=True)
+class Accelerator:
+    mark: str
+    language: str | None  # of the labels
+
+    def take(self, text: str) -> tuple[str, str | None]:
+        """The text without its mark, and the word that bore it."""
+        marked = self.mark in text and len(text) <= LONGEST_LABEL
+        candidates = MARKED_WORD[self.mark].finditer(text) if marked else ()
+        found = [each for each in candidates if self._is_label(each["word"])]
+        if len(found) != 1:
+            return text, None
+        word, (start, end) = found[0]["word"], found[0].span()
+        return text[:start] + word.replace(self.mark, "") + text[end:], word
+
+    def put(self, text: str, label: str) -> str:
+        """With one mark: on the same letter as in `label` if it can be, or else on an initial."""
+        place, unmarked = label.index(self.mark), label.replace(self.mark, "")
+        letter = unmarked[place].lower()
+        ranked = [
+            (
+                not each.isascii(),  # not every keyboard has the others
+                each.lower() != letter,
+                not akin,
+                at != place if akin else at > 0,
+                word.start() + at,
+            )
+            for word in PLAIN_WORD.finditer(text)
+            for akin in [len(commonprefix([word["word"], unmarked])) >= min(len(unmarked), 4)]
+            for at, each in enumerate(word["word"])
+            if each.isalpha()
+        ]
+        if not ranked:
+            return f"{text} ({self.mark}{letter.upper()})"
+        at = min(ranked)[-1]
+        return text[:at] + self.mark + text[at:]
+
+    def _is_label(self, word: str) -> bool:
+        """Not R&D, LC_ALL or user_name."""
+        if word.startswith(self.mark):
+            return True
+        unmarked = word.replace(self.mark, "")
+        return not word.isupper() and (unmarked.istitle() or self._is_word(word))
+
+    def _is_word(self, marked: str) -> bool:
+        """Whether it is one word of the language, and not two that are joined."""
+        import simplemma
+
+        halves = marked.split(self.mark)
+        try:
+            whole, *known = (
+                simplemma.is_known(each, lang=(self.language or "en")[:2])
+                for each in ("".join(halves), *halves)
+            )
+        except ValueError:  # a language without a dictionary
+            return False
+        return whole and not (all(known) and min(map(len, halves)) > 2)
 
 
-def take_accelerator(text: str, mark: str | None) -> tuple[str, str | None]:
-    """The text without its mark, and the word that bore it."""
-    if not mark or len(text) > LONGEST_LABEL:
-        return text, None
-    found = [each for each in MARKED_WORD[mark].finditer(text) if _is_label(each["word"], mark)]
-    if len(found) != 1:
-        return text, None
-    word, (start, end) = found[0]["word"], found[0].span()
-    return text[:start] + word.replace(mark, "") + text[end:], word
-
-
-def _is_label(word: str, mark: str) -> bool:
-    """Not R&D, LC_ALL, user_name or ~5."""
-    before, _, after = word.partition(mark)
-    if not before:
-        return mark != "~" or after[0].isalpha()
-    if word.isupper() or after[0].isupper() and before[-1] != "-":
-        return False
-    return mark != "_" or not word.islower() or min(len(before), len(after)) < 3 or _is_word(word)
-
-
-def _is_word(marked: str) -> bool:
-    import simplemma
-
-    return simplemma.is_known(marked.replace("_", ""), lang="en")
-
-
-def put_accelerator(text: str, mark: str, label: str) -> str:
-    """With one mark: on the same letter as in `label` if there is one, or else on an initial."""
-    letter, before = label.partition(mark)[2][0].lower(), label.replace(mark, "")
-    ranked = [
-        (
-            not (each.isascii() and each.isalpha()),  # not every keyboard has the others
-            each.lower() != letter,
-            len(commonprefix([word["word"], before])) < min(len(before), 4),
-            at > 0 and word.start() + at != label.index(mark),
-            word.start() + at,
-        )
-        for word in PLAIN_WORD.finditer(text)
-        for at, each in enumerate(word["word"])
-        if each.isalpha()
-    ]
-    if not ranked:  # the form that catalogues use in scripts without such letters
-        return f"{text} ({mark}{letter.upper()})"
-    at = min(ranked)[-1]
-    return text[:at] + mark + text[at:]
+def mark_in_use(strings: Iterable[str], language: str | None) -> str | None:
+    """The mark that most often stands in a capitalised word of a label, if any does."""
+    counts = Counter(
+        mark
+        for text in strings
+        for mark in MARKS
+        if (word := Accelerator(mark, language).take(text)[1])
+        if (unmarked := word.replace(mark, "")).istitle() or unmarked == "OK"
+    )
+    return max(counts, key=counts.__getitem__, default=None)

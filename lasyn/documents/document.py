@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from lasyn.documents.accelerators import Accelerator
 from lasyn.documents.limits import Malformed
 from lasyn.documents.passage import Passage, Stretch, Style, Unfit
 from lasyn.documents.prose import Done, Prose, cut, render, stretches
@@ -21,6 +22,21 @@ class Direction(NamedTuple):
     source_lang: str | None
     target_lang: str | None
     revising: bool = False  # it is a translation already
+
+    @property
+    def language(self) -> str | None:
+        """Of the text that is read."""
+        return self.target_lang if self.revising else self.source_lang
+
+    def accelerator(self, mark: str | None) -> Accelerator | None:
+        return Accelerator(mark, self.language) if mark else None
+
+    def renamed(self, code: str) -> str | None:
+        """What a file's language code becomes, if it names the language that is translated."""
+        if self.revising or not self.target_lang or same_language(code, self.target_lang):
+            return None
+        is_source = same_language(code, self.source_lang or code)  # unknown, it may be any
+        return self.target_lang.replace("_", "-") if is_source else None
 
     def check(self, source: str | None, target: str | None, line: int | None = None) -> None:
         """Raise if a file says that it is from or for another language than the model."""
@@ -45,6 +61,7 @@ class ParsedDocument:
         self.text = ""
         self.edits: list[Edit] = []
         self.stretches: list[Stretch] = []
+        self.omissions: list[Finding] = []  # prose that is out of reach
         self.kept = 0  # translations that the file has already
 
     @property
@@ -72,7 +89,7 @@ class ParsedDocument:
                 findings.append(Finding(each.place, "error", each.plain, str(error)))
                 continue
             findings += self._findings(each, done[each], result)
-        unique = list(dict.fromkeys(findings))
+        unique = list(dict.fromkeys([*findings, *self.omissions]))
         report = DocumentReport(self.name, len(self.stretches), self.kept, unique)
         return self.assemble(done), report
 
@@ -123,7 +140,7 @@ def splice(
     return "".join(parts) + text[start:end]
 
 
-def always(text: str) -> Callable[[Done], str]:
+def always(text: str | None) -> Callable[[Done], str | None]:
     return lambda _: text
 
 

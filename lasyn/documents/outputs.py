@@ -38,11 +38,14 @@ def plan(paths: Sequence[Path], out: str | None) -> list[Route]:
         raise InputError(f"{root}: must be a folder, to hold several documents")
     routes = []
     for path in dict.fromkeys(paths):
+        if not path.is_dir():
+            routes.append(Route(path, root and root / translated_name(path.name), root, True))
+            continue
         # Several folders keep their names, so that their files cannot meet.
-        base = path if path.is_dir() and len(paths) == 1 else path.parent
-        for each in _files(path, root) if path.is_dir() else [path]:
-            name = translated_name(os.path.normpath(each.relative_to(base)).replace("../", ""))
-            routes.append(Route(each, root and root / name, root, each is path))
+        folder = root and (root if len(paths) == 1 else root / path.resolve().name)
+        for each in _files(path, root):
+            name = translated_name(str(each.relative_to(path)))
+            routes.append(Route(each, folder and folder / name, root, False))
     return routes
 
 
@@ -99,7 +102,9 @@ def check_output(out: Path, overwrite: bool) -> None:
 def write_output(out: Path, root: Path, data: bytes) -> None:
     with staged_file(out) as file:
         file.write(data)
-    if out.is_file() and not out.is_symlink() and out.resolve().is_relative_to(root.resolve()):
+    out, root = out.resolve(), root.resolve()
+    if out.is_file():
+        root = root if out.is_relative_to(root) else out.parent  # it is a link's target
         files = _listed(root) | {out.relative_to(root).as_posix(): _digest(data)}
         with staged_file(root / WRITTEN) as file:
             file.write(json.dumps({"version": VERSION, "files": files}, indent=1).encode() + b"\n")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
-from lasyn.documents.accelerators import put_accelerator, take_accelerator
+from lasyn.documents.accelerators import Accelerator
 from lasyn.documents.tokens import WORDS, Token, visible
 from lasyn.documents.wrapping import is_newline, rewrap
 
@@ -35,7 +35,7 @@ class Style:
 
     escape: Callable[[str], str] = str
     markup: str | None = None  # if the text has inline markup of its own, which is not in tokens
-    accelerator: str | None = None  # the mark before a label's shortcut letter
+    accelerator: Accelerator | None = None
     wrap: Callable[[Sequence[Token], Sequence[Token]], list[Token]] = rewrap
     check: Callable[[Sequence[Token], Sequence[Token]], None] | None = None  # raises `Unfit`
 
@@ -51,8 +51,9 @@ class Stretch:
         self.source: str | None = None
         self._tagged = any(each.kind in ("open", "mark") for each in tokens)
         self._codes = list(self._coded())
-        self._shown = "".join(self._codes)
-        self._text, self._label = take_accelerator(self._shown, self._accelerator)
+        self._text, self._label = "".join(self._codes), None
+        if style.accelerator and not self._tagged:
+            self._text, self._label = style.accelerator.take(self._text)
 
     @property
     def passage(self) -> Passage:
@@ -61,11 +62,8 @@ class Stretch:
 
     @property
     def plain(self) -> str:
-        return take_accelerator(visible(self.tokens), self.style.accelerator)[0]
-
-    @property
-    def _accelerator(self) -> str | None:
-        return None if self._tagged else self.style.accelerator
+        text = visible(self.tokens)
+        return self.style.accelerator.take(text)[0] if self.style.accelerator else text
 
     def rewritten(self, answer: str, revising: bool) -> list[Token]:
         """The tokens that spell `answer` in the file. Raises `Unfit`."""
@@ -73,8 +71,8 @@ class Stretch:
             return self.tokens
         if not answer.strip() or set(UNWRITABLE.findall(answer)) - set(self._text):
             raise Unfit("the translation is empty, or has a control character")
-        if self._label and self._accelerator:
-            answer = put_accelerator(answer, self._accelerator, self._label)
+        if self._label and self.style.accelerator:
+            answer = self.style.accelerator.put(answer, self._label)
         new = self._parse(answer.strip(" "))
         new = self._patched(new) if revising else self.style.wrap(self.tokens, self._respelled(new))
         if self.style.check:
@@ -166,11 +164,16 @@ class Stretch:
         found: list[Token] = []
         owed: list[Token] = []  # line breaks that stood among deleted words
         for change, a, b, c, d in Levenshtein.opcodes(before, after):
-            owed += [] if change == "equal" else filter(is_newline, old[a:b])
+            owed += [] if change == "equal" else filter(_ends_line, old[a:b])
             for at, token in enumerate(new[c:d]):
                 if change == "equal" and token.kind in ("text", "space"):
                     token = old[a + at]
-                if owed and token.kind == "space" and not is_newline(token):
+                if owed and token.kind == "space" and not _ends_line(token):
                     token = owed.pop(0)
                 found.append(token)
         return found
+
+
+def _ends_line(token: Token) -> bool:
+    """Of the text, or only of the file, as in a PO file's long strings."""
+    return is_newline(token) or (token.kind == "space" and "\n" in token.raw)

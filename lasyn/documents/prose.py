@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from lasyn.documents.passage import Stretch, Style
 from lasyn.documents.tokens import Token
+from lasyn.supervision import check_in
 
 Prose = list[Token | Stretch]
 Done = Mapping[Stretch, list[Token]]  # the new tokens of each stretch that did not fail
@@ -11,9 +12,10 @@ Done = Mapping[Stretch, list[Token]]  # the new tokens of each stretch that did 
 
 def cut(tokens: Sequence[Token], style: Style, place: int | str) -> Prose:
     """`tokens` have passed `paired`. `place` is the line that they start on, or a name."""
-    prose: Prose = []
+    prose, tokens = Prose(), _ended_at_breaks(tokens)
     for part in _parts(tokens, 0, len(tokens), _partners(tokens)):
         if isinstance(part, list):
+            check_in()
             prose.append(Stretch(part, style, str(place)))
         else:
             prose.append(part)
@@ -35,6 +37,22 @@ def flatten(prose: Prose, done: Done) -> Iterator[Token]:
 
 def render(prose: Prose, done: Done) -> str:
     return "".join(token.raw for token in flatten(prose, done))
+
+
+def _ended_at_breaks(tokens: Sequence[Token]) -> list[Token]:
+    """A span over a break cannot be in one stretch, so its ends are breaks too. A <br> can."""
+    found, stack, broken = list(tokens), [], 0
+    for at, token in enumerate(tokens):
+        if token.kind == "open":
+            stack.append(at)
+        elif token.kind == "break" and token.text != "br":
+            broken = len(stack)
+        elif token.kind == "close":
+            start = stack.pop()
+            if len(stack) < broken:
+                broken -= 1
+                found[start], found[at] = (tokens[x]._replace(kind="break") for x in (start, at))
+    return found
 
 
 def _partners(tokens: Sequence[Token]) -> dict[int, int]:
@@ -93,7 +111,7 @@ def _is_content(token: Token) -> bool:
 
 
 def _unbroken(tokens: Sequence[Token]) -> Iterator[Token]:
-    """A break within a span cannot end the stretch. It travels as a mark between two words."""
+    """A <br> within a span travels as a mark between two words."""
     for token in tokens:
         if token.kind == "break":
             yield token._replace(kind="mark")

@@ -28,4 +28,4 @@ def tag_token(string: Escaped, match: re.Match[str]) -> Token:
         kind = "break"
     elif match["tag"].endswith("/>") or name in ("img", "wbr"):
         kind = "mark" if name == "wbr" else "atom"
-    return string.token(kind, *match.span(), name if kind in ("open", "close") else "")
+    return string.token(kind, *match.span(), "" if kind == "atom" else name)

@@ -56,6 +56,10 @@ class Escaped(NamedTuple):
                 raws[-1] += match[0]
         return cls("".join(texts) + raw[done:], [*raws, *raw[done:]] if done else raw)
 
+    @property
+    def raw(self) -> str:
+        return self.raws if isinstance(self.raws, str) else "".join(self.raws)
+
     def cut(self, start: int, end: int | None = None) -> "Escaped":
         return Escaped(self.text[start:end], self.raws[start:end])
 

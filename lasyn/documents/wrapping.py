@@ -9,6 +9,8 @@ from lasyn.documents.tokens import Token, visible
 
 ENDED = re.compile(r"[.!?:;…。！？][\"'”’»)\]]*$")
 LISTED = re.compile(r"[-*+•–#>|]+ |\(?(?:\d{1,3}|[a-z])[.)] |--?\w")
+# A placeholder, a tag, a link's target, and the spaces of French punctuation.
+UNBREAKABLE = re.compile(r"\{[^{}]*\}|<[^<>]*>|\]\([^()]*\)| [?!:;»%](?!\w|\()|« ")
 FULL_LINE = 50  # characters from which a line may have been wrapped for its length
 SHORT_LINE = 3  # words up to which a line may be an item of a list
 AFTER_PUNCTUATION = 6  # characters that a break moves, to follow a comma or a full stop
@@ -95,11 +97,9 @@ def _pauses(token: Token) -> bool:
 
 
 def _gaps(tokens: Sequence[Token]) -> Iterator[int]:
-    """The spaces at which a line may end: none in a placeholder, and none before a French `?`."""
-    braces = 0
-    for at, token in enumerate(tokens[:-1]):
-        if token.kind == "text":
-            braces = max(0, braces + (token.text == "{") - (token.text == "}"))
-        bound = tokens[at + 1].text in tuple("?!:;»%") or tokens[at - 1].text == "«"
-        if token.kind == "space" and at and not braces and not bound:
+    """The spaces at which a line may end."""
+    shown = [x.text if x.kind == "text" else " " * (x.kind == "space") for x in tokens]
+    bound = {at for x in UNBREAKABLE.finditer("".join(shown)) for at in range(*x.span())}
+    for at, end in enumerate(accumulate(map(len, shown[:-1]))):
+        if at and tokens[at].kind == "space" and end - 1 not in bound:
             yield at

@@ -1,6 +1,8 @@
 """Stand-ins for a `Translator`, for testing documents without a model."""
 
+import io
 import re
+import zipfile
 
 from lasyn.documents.run import Converter
 from lasyn.results import Hypothesis, Translation
@@ -45,3 +47,22 @@ class Fake:
 
 def answer(text, **fields):
     return Translation("", [Hypothesis(text, 0.0, [], [])], **fields)
+
+
+def word_file(body, footnotes="", others=None):
+    """The least that is a DOCX."""
+    kind = "application/vnd.openxmlformats-officedocument.wordprocessingml"
+    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    members = {
+        "[Content_Types].xml": (
+            "<Types>"
+            f'<Override PartName="/word/document.xml" ContentType="{kind}.document.main+xml"/>'
+            f'<Override PartName="/word/footnotes.xml" ContentType="{kind}.footnotes+xml"/></Types>'
+        ),
+        "word/document.xml": f"<w:document {space}><w:body>{body}</w:body></w:document>",
+        "word/footnotes.xml": f"<w:footnotes {space}>{footnotes}</w:footnotes>",
+    }
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, text in (members | (others or {})).items():
+            archive.writestr(zipfile.ZipInfo(name), text)
+    return file.getvalue()

@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 
-from lasyn.documents.document import Direction, ParsedDocument, same_language, splice
+from lasyn.documents.document import Direction, ParsedDocument, splice
 from lasyn.documents.formats.paragraphs import paragraph_edits
 from lasyn.documents.limits import (
     MAX_ARCHIVE_BYTES,
@@ -17,11 +17,13 @@ from lasyn.documents.limits import (
 )
 from lasyn.documents.prose import Done
 from lasyn.documents.tree import Element, parse
+from lasyn.results import Finding
 
 TYPES = "[Content_Types].xml"
 WITH_PROSE = re.compile(
     r"\.(document\.main|header|footer|footnotes|endnotes|comments|styles)\+xml$"
 )
+DRAWINGS = re.compile(r"word/(?:charts/chart|diagrams/data)\d*\.xml")
 LANGUAGE = re.compile(r'(<w:lang\b[^<>]*?\bw:val=")([^"]*)')
 DAMAGED = (
     zipfile.BadZipFile,
@@ -56,6 +58,11 @@ class WordDocument(ParsedDocument):
             raise Malformed("is not a Word document")
         check_size(sum(len(by_name[each]) for each in names), MAX_TEXT_BYTES, "its XML")
         self._parts = {}
+        self.omissions = [
+            Finding(each, "warning", "", "the text of charts and SmartArt is not reached")
+            for each in by_name
+            if DRAWINGS.fullmatch(each)
+        ]
         for each in names:
             text, root = _parse(each, by_name[each])
             part = each.rpartition("/")[2].removesuffix(".xml")
@@ -80,15 +87,9 @@ class WordDocument(ParsedDocument):
         """Word would mark every translated word as misspelled English."""
         from babel.core import get_global
 
-        source, target, revising = self.direction
-        if (
-            revising
-            or not target
-            or not same_language(match[2], source)
-            or same_language(source, target)
-        ):
+        if not (code := self.direction.renamed(match[2])):
             return match[0]
-        language, *others = get_global("likely_subtags").get(target, target).split("_")
+        language, *others = get_global("likely_subtags").get(code, code).split("_")
         return match[1] + "-".join([language, *others[-1:]])
 
 

@@ -14,12 +14,14 @@ from mdit_py_plugins.footnote import footnote_plugin
 from lasyn.documents.document import Direction, ParsedDocument
 from lasyn.documents.formats.front_matter import add_front_matter
 from lasyn.documents.formats.html import add_html
-from lasyn.documents.limits import MAX_DEPTH, check_depth, decode
+from lasyn.documents.limits import MAX_DEPTH, Malformed, check_depth, decode
 from lasyn.documents.passage import Style, Unfit
 from lasyn.documents.tokens import Escaped, Token, scan, words
 from lasyn.documents.wrapping import rewrap
 
 LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+PROSE_BLOCKS = ("paragraph_open", "heading_open")
+INLINE_DEPTH = 20  # markdown-it's time grows with it, on a line of brackets
 CELL = re.compile(r"(?:\\\||[^|])+")
 # What site generators read at the edges of a line: a task's box, an alert, a heading's id.
 EDGE = r"\A\[[ xX]\][ \t]|^\[![A-Za-z]+\]|^:::.*|^\{[%{].*[%}]\}$|[ \t]\{[#.:][^{}]*\}$"
@@ -33,7 +35,7 @@ SPECIAL = re.compile(
 
 @cache
 def _parser(inline: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 2})
+    parser = MarkdownIt("commonmark", {"maxNesting": INLINE_DEPTH if inline else MAX_DEPTH + 2})
     parser.enable(["table", "strikethrough"]).use(admon_plugin)
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False)
     parser.use(footnote_plugin, inline=False, move_to_end=False)
@@ -55,24 +57,30 @@ class Markdown(ParsedDocument):
         for before, block in zip([None, *blocks], blocks, strict=False):
             if not block.map:
                 continue
-            first, last = block.map
+            first = block.map[0]
             check_depth(block.level, self._first + first)
             if block.type == "tr_open":
                 self._row(first)
             elif block.type == "html_block":
-                start, end = self._range(block.content, first, last)
-                self.replace(start, end, add_html(self, text[start:end], self._first + first))
-            elif block.type == "inline" and before and before.tag not in ("th", "td"):
-                if block.content and before.type != "admonition_title":
-                    self._block(block.content, first)
-                elif title := re.search(r'"(.*)"\s*$', self._lines[first][1]):
-                    at = self._lines[first].start() + title.start(1)
-                    self._add(Escaped.plain(title[1]), at, first)
+                start, source = self._located(block.content.rstrip("\n"), first)
+                prose = add_html(self, source, self._first + first)
+                self.replace(start, start + len(source.raw), prose)
+            elif block.type == "admonition_title_open":
+                self._title(first)
+            elif block.type == "inline" and before and before.type in PROSE_BLOCKS:
+                self._paragraph(block.content, *block.map)
 
-    def _range(self, content: str, first: int, last: int) -> tuple[int, int]:
-        line = self._lines[first]
-        start = line.start() + max(0, line[1].rfind(content.split("\n")[0].strip()))
-        return start, self._lines[last - 1].end(1)
+    def _paragraph(self, content: str, first: int, last: int) -> None:
+        # markdown-it drops any lines of no-break spaces from a paragraph's start.
+        opening = content.partition("\n")[0]
+        first = next((at for at in range(first, last) if opening in self._lines[at][1]), first)
+        start, string = self._located(content, first)
+        self._add(string, start, first)
+
+    def _title(self, number: int) -> None:
+        line = self._lines[number]
+        if title := re.search(r'"(.*)"', line[1]):
+            self._add(Escaped.plain(title[1]), line.start() + title.start(1), number)
 
     def _row(self, number: int) -> None:
         line = self._lines[number]
@@ -80,13 +88,15 @@ class Markdown(ParsedDocument):
         for cell in CELL.finditer(line[1], margin.end() if margin else 0):
             self._add(Escaped.plain(cell[0]), line.start() + cell.start(), number, cell=True)
 
-    def _block(self, content: str, first: int) -> None:
-        """A paragraph or a heading. Its line ends take in the next line's indentation and `>`."""
+    def _located(self, content: str, first: int) -> tuple[int, Escaped]:
+        """Where a block's text starts. Its line ends take in the next line's margin, with any >."""
         texts: list[str] = []
         raws: list[str] = []
         start = done = 0
         for number, part in enumerate(content.split("\n"), first):
             line, part = self._lines[number], part.lstrip(" \t")
+            if part not in line[1]:
+                raise Malformed("has a line that cannot be placed", self._first + number)
             at = line.start() + line[1].rindex(part)
             if number == first:
                 start = at
@@ -95,13 +105,13 @@ class Markdown(ParsedDocument):
             texts.append(part)
             raws += part
             done = at + len(part)
-        self._add(Escaped("\n".join(texts), raws), start, first)
+        return start, Escaped("\n".join(texts), raws)
 
     def _add(self, string: Escaped, start: int, number: int, cell: bool = False) -> None:
         tokens = scan(string, SPECIAL, partial(self._special, string))
         check = partial(self._check, cell)
         style = Style(markup="markdown", wrap=partial(rewrap, may_start=_may_start), check=check)
-        end = start + sum(map(len, string.raws))
+        end = start + len(string.raw)
         self.replace(start, end, self.add(tokens, style, self._first + number))
 
     def _special(self, string: Escaped, match: re.Match[str]) -> Iterator[Token]:

@@ -65,16 +65,11 @@ class _Paragraphs:
         if not children:
             return []
         items = _fields(self._items(children))
-        lengths: Counter[str] = Counter()
-        properties: dict[str, str] = {}
-        for run in (each for each in items if isinstance(each, Run)):
-            lengths[run.look] += len(run.string.text)
-            properties.setdefault(run.look, run.properties)
-        usual = max(lengths, key=lengths.__getitem__, default="")
-        tokens = paired(_tokens(items, usual), "break")
+        usual = _usual(items)
+        tokens = paired(_tokens(items, usual.look), "break")
         prose = self._document.add(tokens, Style(escape), place)
         own = self._document.stretches[first:]
-        write = partial(_write, prose, own, paragraph.prefix, properties.get(usual, ""))
+        write = partial(_write, prose, own, paragraph.prefix, usual.properties)
         return [(children[0].start, children[-1].end, write)]
 
     def _items(self, elements: Iterable[Element]) -> Iterator[Run | Token]:
@@ -82,7 +77,7 @@ class _Paragraphs:
             inner = each.child("sdtContent") if each.name == "sdt" else each
             if each.name == "r" and _is_word(each):
                 yield from self._run(each)
-            elif each.name in CONTAINERS and inner and (content := _content(inner)):
+            elif _holds_prose(each) and inner and (content := _content(inner)):
                 yield Token("open", self._text[each.start : content[0].start], each.name)
                 yield from self._items(content)
                 yield Token("close", self._text[content[-1].end : each.end], each.name)
@@ -114,6 +109,10 @@ class _Paragraphs:
                 kind: Kind = "break" if each.name in BREAKS else "mark"
                 write = partial(splice, text, self.within(each), start=each.start, end=each.end)
                 yield Token(kind, raw, "", partial(_between, head, write, tail))
+
+
+def _holds_prose(element: Element) -> bool:
+    return element.name in CONTAINERS or "HYPERLINK" in element.attributes.get("instr", "")
 
 
 def _content(container: Element) -> list[Element]:
@@ -154,6 +153,19 @@ def _field(items: list[Run | Token]) -> Iterator[Run | Token]:
 
 def _xml(items: list[Run | Token]) -> str:
     return "".join(each.raw for each in items)
+
+
+def _usual(items: list[Run | Token]) -> Run:
+    """A run in the commonest look. A link's look counts last, so that no new word gets it."""
+    lengths, depth = Counter[str](), 0
+    runs = {"": Run(Escaped.plain(""), "", "", "")}
+    for each in items:
+        if isinstance(each, Token):
+            depth += (each.kind == "open") - (each.kind == "close")
+        else:
+            runs[each.look] = runs[each.look] if each.look in lengths else each
+            lengths[each.look] += 0 if depth else len(each.string.text)
+    return runs[max(lengths, key=lengths.__getitem__, default="")]
 
 
 def _tokens(items: list[Run | Token], usual: str) -> Iterator[Token]:

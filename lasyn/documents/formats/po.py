@@ -70,15 +70,15 @@ class Catalogue(ParsedDocument):
         header, fields, messages = _parse(text)
         language = fields.get("Language", "").strip()
         # The source language's own catalogue has no translations, only texts to translate.
-        self._original = not direction.revising and same_language(language, direction.source_lang)
-        self._original &= not same_language(language, direction.target_lang)
+        self._original = bool(direction.renamed(language))
         direction.check(None, None if self._original or language.isupper() else language)
         rule = None if self._original else PLURAL_FORMS.search(fields.get("Plural-Forms", ""))
         self._plural_forms = fields["Plural-Forms"] if rule else _plural_forms(direction)
         self._forms, self._singular = _forms(self._plural_forms)
         said = fields.get("X-Accelerator-Marker")
         labels = (each.string("msgid").text for each in messages)
-        self._mark = said if said in tuple(MARKS) else mark_in_use(labels)
+        mark = said if said in MARKS else mark_in_use(labels, direction.source_lang)
+        self._accelerator = direction.accelerator(mark)
         for each in messages:
             if each.string("msgid").text not in ("translator-credits", "translator_credits"):
                 (self._revise if direction.revising else self._translate)(each)
@@ -89,7 +89,7 @@ class Catalogue(ParsedDocument):
         formats = {each for each in message.flags if re.fullmatch(r"(?!no-)\w+-format", each)}
         printf = formats & {"c-format", "python-format", "php-format", "perl-format", "objc-format"}
         check = partial(_check_directives, "python-format" not in printf) if printf else None
-        return Style(polib.escape, accelerator=self._mark, check=check)
+        return Style(polib.escape, accelerator=self._accelerator, check=check)
 
     def _source(self, message: Message, form: int) -> Escaped:
         return message.string("msgid" if form == self._singular else "msgid_plural")
@@ -168,7 +168,7 @@ class Catalogue(ParsedDocument):
         string, (start, end) = _string(statement), statement.span("value")
         for field in re.finditer(r"^([\w-]+):.*", string.text, re.MULTILINE):
             if field[1] in wanted:
-                first, last = (start + len("".join(string.raws[:at])) for at in field.span())
+                first, last = (start + len(string.cut(0, at).raw) for at in field.span())
                 self.edits.append((first, last, always(f"{field[1]}: {wanted.pop(field[1])}")))
         if wanted:
             ending = "" if string.text[-1:] in ("", "\n") else "\\n"
@@ -224,7 +224,7 @@ def _unescape(raw: str) -> str:
 
 
 def _on_one_line(string: Escaped) -> Escaped:
-    raw = ESCAPE.sub(lambda each: "" if each[0].startswith('"') else each[0], "".join(string.raws))
+    raw = ESCAPE.sub(lambda each: "" if each[0].startswith('"') else each[0], string.raw)
     return Escaped.decoded(raw, ESCAPE, _unescape)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from lasyn.documents.document import Direction, LineCounter, ParsedDocument, newline_of
@@ -15,11 +15,12 @@ from lasyn.documents.wrapping import ENDED, is_newline, shares, spread, width
 
 TIME = r"((?:\d{1,9}:)?\d{1,2}:\d{1,2}[.,]\d{1,3})"
 TIMING = re.compile(rf"[ \t]*{TIME}[ \t]*-->[ \t]*{TIME}")
+MEANT_AS_TIMING = re.compile(rf"[\d\s:.,]*+-->|\s*\d\S*+\s*-->|\s*{TIME}\W+{TIME}")
 LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 SPECIAL = re.compile(
-    r"(?P<turn>(?:^|(?<=[\r\n>}]))(?:[-–—]|>>|&gt;&gt;)[ \t]*|</?v(?:[ .][^<>]*)?>|[♪♫])"
-    r"|(?P<mark>\{\\[^{}]*\}|<\d[\d:.]*>)|" + TAG
+    r"(?P<turn></?v(?:[ .][^<>]*)?>|[♪♫]|>>|&gt;&gt;)|(?P<mark>\{\\[^{}]*\}|<\d[\d:.]*>)|" + TAG
 )
+DASHES = ("-", "–", "—")
 LINE_WIDTH = 42  # characters, by the usual subtitling guidelines
 LONGEST_PAUSE = 1.5  # seconds between two cues of one sentence
 MOST_CUES = 4  # of one sentence: speech without punctuation has to be cut somewhere
@@ -53,31 +54,19 @@ def read(data: bytes, name: str, direction: Direction) -> ParsedDocument:
 
 def _cues(text: str, web: bool) -> Iterator[Cue]:
     lines = list(LINE.finditer(text, text.startswith("\ufeff")))
-    timings = [
-        at for at, line in enumerate(lines) if "-->" in line[1] and not line[1].strip()[0].isalpha()
-    ]
-    if not web and (
-        stray := [x for x in lines[: timings[0] if timings else None] if x[1].strip()][
-            bool(timings) :
-        ]
-    ):
-        raise Malformed(
-            "is not a SubRip file: it has text before any cue's times",
-            LineCounter(text)(stray[0].start()),
-        )
+    timings = [at for at, line in enumerate(lines) if MEANT_AS_TIMING.match(line[1])]
+    head = [at for at, line in enumerate(lines[: min(timings, default=None)]) if line[1].strip()]
+    if not web and len(head) > bool(timings):  # only the first cue's number may stand there
+        raise Malformed("is not SubRip: this text belongs to no cue", head[0] + 1)
     for at, following in pairwise([*timings, len(lines)]):
         if not (times := TIMING.match(lines[at][1])):
             raise Malformed("these are not the times of a cue", at + 1)
         own = lines[at + 1 : following]
-        if web:  # comments and the next cue's name may follow a blank line
-            own = own[: next((n for n, line in enumerate(own) if not line[1]), None)]
+        if web:  # after a blank line come comments, or the next cue's name
+            own = list(takewhile(lambda line: line[1], own))
         elif following < len(lines) and own and own[-1][1].strip("\ufeff \t").isdigit():
             own.pop()
         if filled := [line for line in own if line[1].strip()]:
-            if lost := [x for x in filled if re.match(rf"\s*{TIME}\W+{TIME}", x[1])]:
-                raise Malformed(
-                    "these are not the times of a cue", LineCounter(text)(lost[0].start())
-                )
             yield Cue(filled[0].start(), filled[-1].end(1), *map(_seconds, times.groups()))
 
 
@@ -94,8 +83,14 @@ def _tokens(raw: str, web: bool) -> list[Token]:
             return [tag_token(string, match)]
         return [Token("break" if match["turn"] else "mark", match[0])]
 
-    tokens = paired(scan(string, SPECIAL, special, entities=web), "break")
-    return _merged([x._replace(text="\n") if is_newline(x) else x for x in tokens])
+    tokens, fresh = paired(scan(string, SPECIAL, special, entities=web), "break"), True
+    for at, token in enumerate(tokens):
+        if is_newline(token):
+            tokens[at], fresh = token._replace(text="\n"), True
+        elif token.kind == "text":  # a dash at the start of a line is another speaker
+            tokens[at] = token._replace(kind="break") if fresh and token.text in DASHES else token
+            fresh = False
+    return _merged(tokens)
 
 
 def _merged(tokens: list[Token]) -> list[Token]:
@@ -150,14 +145,17 @@ def _continues(before: list[Token], after: list[Token]) -> bool:
 
 def _wrap(old: Sequence[Token], new: Sequence[Token], newline: Token) -> list[Token]:
     """Each cue gets its share of the words, on its lines; a single one that is too long on two."""
+    marks = (each for each in old if each.kind == "mark")  # their times must stay in order
+    new = [next(marks) if each.kind == "mark" else each for each in new]
     ends = [each for each in shares(old) if each[1].text == CUE_END]
     found: list[Token] = []
     for was, now in zip(_by_cue(old), _by_cue(spread(new, ends)), strict=False):
-        breaks = [each for each in was if is_newline(each) and each.text != CUE_END]
+        breaks = [each for each in shares(was) if each[1].text != CUE_END]
         if not breaks and sum(map(width, now)) > max(LINE_WIDTH, sum(map(width, was))):
-            breaks = [newline]
-        even = [((n + 1) / (len(breaks) + 1), each) for n, each in enumerate(breaks)]
-        found += spread(now, even)
+            breaks = [(0.5, newline)]
+        elif len(breaks) == 1 and not ENDED.search(visible(was[: was.index(breaks[0][1])])):
+            breaks = [(0.5, breaks[0][1])]
+        found += spread(now, breaks)
     return found
 
 

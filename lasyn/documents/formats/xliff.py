@@ -16,6 +16,7 @@ from lasyn.documents.tree import Element, characters, escape, in_ascii, parse, w
 STARTS, ENDS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 UNTRANSLATED = ("new", "needs-translation", "initial")  # states
 CDATA = re.compile(r"(\s*<!\[CDATA\[)((?:(?!\]\]>).)*+)(\]\]>\s*)", re.DOTALL)
+COMMENT = re.compile(r"(<!--.*?-->|<\?.*?\?>)", re.DOTALL)
 OTHER_ENCODING = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["'](?!utf-?8)""", re.IGNORECASE)
 BLANK = "\ue000"  # stands for an inline element while the text around it is read
 
@@ -33,27 +34,25 @@ class Xliff(ParsedDocument):
         self._second = root.attributes.get("version", "").startswith("2")
         self._ascii = bool(OTHER_ENCODING.match(text))
         sources = (each for each in root.walk() if each.name == "source" and not each.children)
-        self._mark = mark_in_use(characters(text[x.inside : x.closing]).text for x in sources)
-        for each in [root] if self._second else root.children:
-            if each is root or each.name == "file":
-                self._languages(each)
-        for unit in _units(root, "segment" if self._second else "trans-unit", True):
-            if source := unit.child("source"):
-                (self._revise if direction.revising else self._translate)(unit, source)
+        labels = (characters(text[each.inside : each.closing]).text for each in sources)
+        self._accelerator = direction.accelerator(mark_in_use(labels, direction.source_lang))
+        for file in [root] if self._second else (x for x in root.children if x.name == "file"):
+            original = self._languages(file)
+            for unit in _units(file, "segment" if self._second else "trans-unit", True):
+                if (source := unit.child("source")) and direction.revising:
+                    self._revise(unit, source)
+                elif source:
+                    self._translate(unit, source, original)
 
-    def _languages(self, element: Element) -> None:
+    def _languages(self, file: Element) -> bool:
+        """Check and set them. True if its targets are in the source language, like sources."""
         keys = ("srcLang", "trgLang") if self._second else ("source-language", "target-language")
-        source, target = map(element.attributes.get, keys)
-        if not self.direction.revising and same_language(source, target):
-            target = None  # some exports repeat the source's language here
-        self.direction.check(source, target, element.line)
-        ours = self.direction.target_lang
-        if (
-            ours
-            and not self.direction.revising
-            and not same_language(element.attributes.get(keys[1]), ours)
-        ):
-            self._set(element, {keys[1]: ours.replace("_", "-")}, [])
+        source, target = map(file.attributes.get, keys)
+        ours, renamed = self.direction.target_lang, self.direction.renamed(target or "")
+        self.direction.check(source, renamed or target, file.line)
+        if ours and not self.direction.revising and (renamed or not target):
+            self._set(file, {keys[1]: ours.replace("_", "-")}, [])
+        return bool(renamed)
 
     def _set(self, element: Element, attributes: dict[str, str], own: list[Stretch]) -> None:
         """Change a start tag, unless one of `own` fails."""
@@ -66,12 +65,14 @@ class Xliff(ParsedDocument):
             give_sources(prose, self._prose(ParsedDocument(self.name, self.direction), source))
             self.replace(target.inside, target.closing, prose)
 
-    def _translate(self, unit: Element, source: Element) -> None:
+    def _translate(self, unit: Element, source: Element, original: bool) -> None:
         target, text = unit.child("target"), self.text
-        if target and self._is_translation(unit, source, target):
+        filled = target is not None and self._is_translation(unit, source, target)
+        if filled and not original:
             self.kept += 1
             return
-        source, first = unit.child("seg-source") or source, len(self.stretches)
+        source = (target if filled else unit.child("seg-source")) or source
+        first = len(self.stretches)
         prose, name = self._prose(self, source), f"{source.prefix}target"
         own, marks = self.stretches[first:], {}
         if not self._second:
@@ -107,11 +108,11 @@ class Xliff(ParsedDocument):
         return filled and not (old == new and state in UNTRANSLATED)
 
     def _prose(self, document: ParsedDocument, element: Element) -> Prose:
-        style = Style(self._escape, accelerator=self._mark)
+        style = Style(self._escape, accelerator=self._accelerator)
         if not self._ascii and (
             cdata := CDATA.fullmatch(self.text, element.inside, element.closing)
         ):
-            style = Style(accelerator=self._mark, check=_check_cdata)
+            style = Style(accelerator=self._accelerator, check=_check_cdata)
             tokens = string_tokens(document, Escaped.plain(cdata[2]), style, element.line)
             tokens = [Token("break", cdata[1]), *tokens, Token("break", cdata[3])]
             return add_tokens(document, tokens, style, element.line)
@@ -136,8 +137,8 @@ class Xliff(ParsedDocument):
         text = self.text
         for part in element.content(text):
             if isinstance(part, str):
-                string = characters(part)
-                yield string if string.text else Token("mark", part)
+                for at, raw in enumerate([part] if "<![" in part else COMMENT.split(part)):
+                    yield Token("mark", raw) if at % 2 else characters(raw)
                 continue
             attributes, raw = part.attributes, text[part.start : part.end]
             frozen = attributes.get("translate") == "no" or attributes.get("mtype") == "protected"
@@ -179,7 +180,7 @@ def _with_attributes(tag: str, attributes: dict[str, str]) -> str:
     return tag
 
 
-def _if_whole(own: list[Stretch], write: Callable[[Done], str], done: Done) -> str | None:
+def _if_whole(own: list[Stretch], write: Callable[[Done], str | None], done: Done) -> str | None:
     return write(done) if all(each in done for each in own) else None
 
 
