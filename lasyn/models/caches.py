@@ -1,10 +1,11 @@
-"""Self-attention over the positions decoded so far.
+"""Attention in a search: over the source, and over the positions decoded so far.
 
 S sentences with W hypotheses each, of which R are not dropped.
 H heads of width e, t positions.
 """
 
 import warnings
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -38,6 +39,30 @@ def short_softmax(logits: Tensor, dtype: torch.dtype) -> Tensor:
     if logits.size(-1) >= 16:
         return logits.softmax(-1).to(dtype)
     return logits.movedim(-1, 0).softmax(0).to(dtype).movedim(0, -1).contiguous()
+
+
+class SourceKeys(NamedTuple):
+    """One layer's keys and values of the source's N positions, which its hypotheses share."""
+
+    keys: Tensor  # (S, H, N, e)
+    values: Tensor
+
+    @classmethod
+    def of(cls, projected: Tensor) -> "SourceKeys":
+        """From (S, N, k|v, H, e). A CPU multiplies faster by keys that are stored transposed."""
+        keys, values = projected.permute(2, 0, 3, 1, 4)
+        keys = keys.mT.contiguous().mT if keys.is_cpu else keys.contiguous()
+        return cls(keys, values.contiguous())
+
+    def keep(self, kept: Tensor) -> "SourceKeys":
+        return SourceKeys(keep_rows(self.keys, kept), keep_rows(self.values, kept))
+
+    def attend(self, query: Tensor, mask: Tensor | None) -> Tensor:
+        """(S, H, W, e) -> (S, H, W, e). For few queries, plain products beat a CPU's fused ones."""
+        if not query.is_cpu or mask is None:
+            return F.scaled_dot_product_attention(query, self.keys, self.values, mask)
+        logits = torch.add(mask, query @ self.keys.mT, alpha=query.size(-1) ** -0.5)
+        return short_softmax(logits, query.dtype) @ self.values
 
 
 class KeyCache:

@@ -209,10 +209,10 @@ class T5Layout(Layout):
 
     def _norm(self, name: str) -> Function:
         weight, epsilon = self.vector(f"{name}.weight"), self.architecture.norm_epsilon
+        gain, least = weight * len(weight) ** 0.5, weight.new_tensor(epsilon * len(weight)).sqrt()
 
         def rms_norm(x: Tensor) -> Tensor:  # in fewer passes than torch's own takes on a CPU
-            length = torch.linalg.vector_norm(x, dim=-1, keepdim=True)
-            return (x * length.square_().div_(len(weight)).add_(epsilon).rsqrt_()).mul_(weight)
+            return x.div(torch.linalg.vector_norm(x, dim=-1, keepdim=True).hypot_(least)).mul_(gain)
 
         return rms_norm
 

@@ -14,7 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.models.backbone import Encoded, Seen
-from lasyn.models.caches import KeyCache, keep_rows
+from lasyn.models.caches import KeyCache, SourceKeys
 from lasyn.models.grafted.output import OutputLayer
 from lasyn.models.linear import Linear
 from lasyn.models.packing import Packing
@@ -61,27 +61,28 @@ class Stack:
         x: Tensor,  # (B, T, d); in a search, T counts hypotheses, which share the source's keys
         real: Packing,
         attend: Callable[[int, Tensor], Tensor],  # layer, (n, q|k|v, H, e) -> (n, H, e)
-        source_keys: list[Tensor] | None = None,  # (B, k|v, H, N, e) for each layer
+        source_keys: list[SourceKeys] | None = None,  # for each layer
         source_mask: Tensor | None = None,
         seen: Seen | None = None,
     ) -> Tensor:
         def own(index: int, block: Attention, x: Tensor) -> Tensor:
-            projected = block.project(x).view(len(x), 3, self.heads, -1)
-            return block.out(attend(index, projected).reshape(len(x), -1))
+            projected = block.project(x).view(-1, 3, self.heads, self.head_width)
+            return block.out(attend(index, projected).flatten(1))
 
-        def cross(block: Attention, keys: Tensor, x: Tensor) -> Tensor:
-            query = real.unpack(block.project(x).view(len(x), self.heads, -1)).transpose(1, 2)
+        def cross(block: Attention, source: SourceKeys, x: Tensor) -> Tensor:
+            query = real.unpack(block.project(x).view(-1, self.heads, self.head_width))
+            query = query.transpose(1, 2)
             if seen is not None:
-                seen.append((query, keys[:, 0]))
-            mixed = F.scaled_dot_product_attention(query, keys[:, 0], keys[:, 1], source_mask)
+                seen.append((query, source.keys))
+            mixed = source.attend(query, source_mask)
             return block.out(real.pack(mixed.transpose(1, 2)).flatten(1))
 
         x = real.pack(x)
         for index, layer in enumerate(self.layers):
             x = self._block(x, layer.own.norm, partial(own, index, layer.own))
             if layer.cross and source_keys:
-                attend_source = partial(cross, layer.cross, source_keys[index])
-                x = self._block(x, layer.cross.norm, attend_source)
+                inner = partial(cross, layer.cross, source_keys[index])
+                x = self._block(x, layer.cross.norm, inner)
             x = self._block(x, layer.norm, layer.feed_forward)
         return real.unpack(self.final_norm(x))
 
@@ -101,15 +102,12 @@ class Stack:
 
         return attend
 
-    def source_keys(self, encoded: Encoded) -> list[Tensor]:
+    def source_keys(self, encoded: Encoded) -> list[SourceKeys]:
         projections = [each.cross.source for each in self.layers if each.cross]
         real = Packing(encoded.mask[:, 0, 0] == 0)
         states = real.pack(encoded.states)
         return [
-            real.unpack(project(states))
-            .unflatten(2, (2, self.heads, -1))
-            .permute(0, 2, 3, 1, 4)
-            .contiguous()
+            SourceKeys.of(real.unpack(project(states)).unflatten(2, (2, self.heads, -1)))
             for project in projections
             if project
         ]
@@ -171,7 +169,7 @@ class FrozenStepper:
 
     def keep_sentences(self, kept: Tensor) -> None:
         self.source_mask = self.source_mask[kept]
-        self.source_keys = [keep_rows(each, kept) for each in self.source_keys]
+        self.source_keys = [each.keep(kept) for each in self.source_keys]
 
     def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
         decoder, bias = self.decoder, None

@@ -78,29 +78,22 @@ class Body:
         """States for all positions at once: (B, T), padded on the right -> (B, T, d)"""
         x = self.embed("decoder", previous, (previous != PAD).cumsum(1))
         attend = partial(self._attend_self, heads=self.config.decoder_heads, mask=None)
-        return self.decoder_layers(x, attend, self.source_keys(encoded), encoded.mask, seen)
 
-    def source_keys(self, source: Encoded) -> dict[str, tuple[Tensor, ...]]:
-        """Each decoder layer's keys and values of the source, (B, H, S, d/H) each."""
-        names = [f"decoder.layers.{n}.encoder_attn" for n in range(self.config.decoder_layers)]
-        heads = self.config.decoder_heads
-        return {name: self.project(source.states, name, "kv", heads) for name in names}
+        def attend_source(x: Tensor, name: str) -> Tensor:
+            (query,) = self.project(x, name, "q", self.config.decoder_heads)
+            keys, values = self.project(encoded.states, name, "kv", self.config.decoder_heads)
+            if seen is not None:
+                seen.append((query, keys))
+            return self.attend(name, query, keys, values, encoded.mask)
+
+        return self.decoder_layers(x, attend, attend_source)
 
     def decoder_layers(
         self,
-        x: Tensor,  # (B, T, d); in a search, T counts hypotheses, which share the source's keys
-        attend_self: Callable[[Tensor, str], Tensor],
-        source_keys: Mapping[str, tuple[Tensor, ...]],
-        source_mask: Tensor,
-        seen: Seen | None = None,
+        x: Tensor,  # (..., d)
+        attend_self: Callable[[Tensor, str], Tensor],  # given a block's input and its name
+        attend_source: Callable[[Tensor, str], Tensor],
     ) -> Tensor:
-        def attend_source(x: Tensor, name: str) -> Tensor:
-            (query,) = self.project(x, name, "q", self.config.decoder_heads)
-            keys, values = source_keys[name]
-            if seen is not None:
-                seen.append((query, keys))
-            return self.attend(name, query, keys, values, source_mask)
-
         for layer in range(self.config.decoder_layers):
             name, pre = f"decoder.layers.{layer}", self.config.decoder_pre_norm
             for part, attend in (("self_attn", attend_self), ("encoder_attn", attend_source)):

@@ -6,8 +6,8 @@ from itertools import count
 from torch import Tensor
 
 from lasyn.models.backbone import Encoded
-from lasyn.models.caches import KeyCache, keep_rows
-from lasyn.models.latent.body import SHORT, Body
+from lasyn.models.caches import KeyCache, SourceKeys
+from lasyn.models.latent.body import Body
 from lasyn.models.latent.config import ModelConfig
 from lasyn.models.latent.head import Head
 from lasyn.models.latent.network import Network
@@ -53,32 +53,35 @@ class TransformerStepper:
 
     def __init__(self, body: Body, encoded: Encoded, beam: int) -> None:
         self.body, self.position = body, 0
-        # The hypotheses of a sentence share its source keys.
-        self.source_keys, self.source_mask = body.source_keys(encoded), encoded.mask
-        if encoded.states.size(1) <= SHORT:
-            for name, (keys, values) in self.source_keys.items():
-                self.source_keys[name] = column_major(keys), values
-        config = body.config
-        heads = config.decoder_heads
-        self.cache = KeyCache(
-            encoded.states, beam, config.decoder_layers, heads, config.dim // heads
-        )
+        config, self.source_mask = body.config, encoded.mask
+        self.head_shape = config.decoder_heads, config.dim // config.decoder_heads
+        names = (f"decoder.layers.{n}.encoder_attn" for n in range(config.decoder_layers))
+        self.source_keys = {
+            name: SourceKeys.of(
+                body.project_flat(encoded.states, name, "kv").unflatten(2, (2, *self.head_shape))
+            )
+            for name in names
+        }
+        self.cache = KeyCache(encoded.states, beam, config.decoder_layers, *self.head_shape)
 
     def keep_sentences(self, kept: Tensor) -> None:
         self.source_mask = self.source_mask[kept]
-        for name, pair in self.source_keys.items():
-            self.source_keys[name] = tuple(keep_rows(each, kept) for each in pair)
+        self.source_keys = {name: each.keep(kept) for name, each in self.source_keys.items()}
 
     def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
         body, layers = self.body, count()
         self.position += 1
-        self.cache.advance(parents.view_as(tokens))
+        real = self.cache.advance(parents.view_as(tokens))
 
         def attend_self(x: Tensor, name: str) -> Tensor:
-            projected = body.project_flat(x, name, "qkv")
-            split = projected.flatten(0, 1).unflatten(1, (3, body.config.decoder_heads, -1))
-            mixed = self.cache.attend(next(layers), split)
-            return body.linear(mixed.reshape(x.shape), f"{name}.out_proj")
+            projected = body.project_flat(x, name, "qkv").view(-1, 3, *self.head_shape)
+            mixed = self.cache.attend(next(layers), projected)
+            return body.linear(mixed.flatten(1), f"{name}.out_proj")
 
-        x = body.embed("decoder", tokens, tokens.new_tensor(self.position))
-        return body.decoder_layers(x, attend_self, self.source_keys, self.source_mask).flatten(0, 1)
+        def attend_source(x: Tensor, name: str) -> Tensor:
+            query = real.unpack(body.project_flat(x, name, "q").view(-1, *self.head_shape))
+            mixed = self.source_keys[name].attend(query.transpose(1, 2), self.source_mask)
+            return body.linear(real.pack(mixed.transpose(1, 2)).flatten(1), f"{name}.out_proj")
+
+        x = body.embed("decoder", real.pack(tokens), tokens.new_tensor(self.position))
+        return real.unpack(body.decoder_layers(x, attend_self, attend_source)).flatten(0, 1)

@@ -36,7 +36,7 @@ class ExactDrafter:
         steering, results = self._steering(options), [list[Reading]() for _ in sources]
         for rows, source in in_batches(sources, options.beam, self.model):
             if templates is None:
-                lists = steering.search(source)
+                lists = steering.search(source, prune=True)
             else:
                 given = [parse_templates(templates[row], steering.tagset) for row in rows]
                 lists = steering.follow(source, given)

@@ -14,7 +14,8 @@ from lasyn.options import PATTERN_BEAM, SearchOptions, Templates
 from lasyn.search.automata.automaton import Automaton
 from lasyn.search.automata.pattern import wanted_pattern
 from lasyn.search.automata.templates import template_automata
-from lasyn.search.pieces.beam import pruning_margin, run_beam
+from lasyn.search.pieces.beam import run_beam
+from lasyn.search.pieces.pruning import Pruning
 from lasyn.search.pieces.softmax import SoftmaxProposer
 from lasyn.search.words.beam import Job, guided_search
 from lasyn.search.words.guides import TagGuide
@@ -73,7 +74,7 @@ class FrozenDrafter:
             if model.shortlist and not options.raw:
                 shortlist = BatchShortlist(model.shortlist, [sources[at] for at in batch])
             propose = SoftmaxProposer(model.frozen, options, shortlist)
-            lists = run_beam([recorder], propose, source, options, margin=pruning_margin(options))
+            lists = run_beam([recorder], propose, source, options, pruning=Pruning.of(options))
             found = [(row, each) for row, own in enumerate(lists) for each in own]
             pieces, rows = [each.pieces for _, each in found], [row for row, _ in found]
             readings = model.read(source, pieces, rows, recorder) if found else []

@@ -14,20 +14,13 @@ from lasyn.models.latent.network import Network
 from lasyn.models.packing import Packing
 from lasyn.options import SearchOptions
 from lasyn.search.automata.moves import Constraint
-from lasyn.search.pieces.candidates import Candidates, Propose, Proposer, Rows, repeats
+from lasyn.search.pieces.candidates import Propose, Proposer, Rows, repeats
 from lasyn.search.pieces.lattice import Lattice
-from lasyn.search.pieces.selection import FIRST_OFFER, Beam, Selector, SteeredSelector
+from lasyn.search.pieces.pruning import Pruning, propose_packed
+from lasyn.search.pieces.selection import Beam, Selector, SteeredSelector
 from lasyn.search.pieces.softmax import SoftmaxProposer
 from lasyn.search.pieces.strategies import GroupSelector, OverlapSelector, SiblingSelector
 from lasyn.supervision import check_in
-
-MARGIN_PER_DOUBLING = 1.0  # nats, for each doubling of the beam
-
-
-def pruning_margin(options: SearchOptions) -> float:
-    """For a free search. It is infinite where more than the best translation is wanted."""
-    exact = options.raw or options.nbest > 1 or not 1 < options.beam <= FIRST_OFFER
-    return math.inf if exact else MARGIN_PER_DOUBLING * math.log2(options.beam)
 
 
 def length_limits(
@@ -56,6 +49,7 @@ def beam_search(
     prefix: Tensor | None = None,  # (S, length), padded on the right
     select: Selector | None = None,
     avoid: Sequence[Sequence[Sequence[int]]] = (),  # each sentence's translations to differ from
+    pruning: Pruning | None = None,
 ) -> list[list[Finished]]:
     """Each sentence's n-best list, best first; empty if nothing fits the control and the limits."""
     backbones, propose = [each.backbone for each in networks], Proposer(networks, options, control)
@@ -63,7 +57,7 @@ def beam_search(
         select = SteeredSelector(options, propose.moves, control.given, propose.stops)
     if avoid:
         select = OverlapSelector(select or Selector(options), avoid)
-    return run_beam(backbones, propose, source, options, prefix, select)
+    return run_beam(backbones, propose, source, options, prefix, select, pruning)
 
 
 def run_beam(
@@ -73,12 +67,9 @@ def run_beam(
     options: SearchOptions,
     prefix: Tensor | None = None,
     select: Selector | None = None,
-    margin: float = math.inf,
+    pruning: Pruning | None = None,
 ) -> list[list[Finished]]:
-    """`beam_search`, with the candidates of any output layer.
-
-    A hypothesis that falls `margin` nats behind its sentence's best costs no more work.
-    """
+    """`beam_search`, with the candidates of any output layer."""
     select, specials = select or _selector(options), backbones[0].specials
     steppers = [each.start(each.encode(source), options.beam) for each in backbones]
     lattice = Lattice(len(source), options.beam, options.lenpen, specials, propose.like)
@@ -93,10 +84,10 @@ def run_beam(
         sentences, width = beam.total.shape
         forced = forced_pieces(prefix, step, live)
         parents, offer = beam.row, cast(Propose, propose)
-        if margin < math.inf:
+        if pruning:
             real = beam.total > -math.inf
             parents = parents.where(real, DROPPED)
-            offer = partial(_propose_packed, propose, Packing(real))
+            offer = partial(propose_packed, propose, Packing(real))
         rows = Rows(
             [stepper(beam.piece, parents.flatten()) for stepper in steppers],
             beam.state.flatten(),
@@ -114,23 +105,21 @@ def run_beam(
         room = most[live] - step - 1  # pieces that may follow this one
         total[room < 0, :, :-1] = -math.inf
         choice = select.choose(live, beam, found, total, room)
-        if margin < math.inf:  # or unlikely endings would fill the list, and stop the search
-            _prune(choice.ends, choice.total.amax(1) - margin)
+        if pruning:
+            pruning.cut_ends(choice.ends, choice.total)
         lattice.finish(live, choice.ends, found.tag[..., -1])
 
         piece, tag = (choice.take(each) for each in (found.piece, found.tag))
         parent = choice.chosen // total.size(2)
-        if margin < math.inf:
-            # One that trails a finished translation seldom passes it, except by filler words.
-            lead = choice.total.amax(1).maximum(lattice.to_beat(live) + margin / 2)
-            _prune(choice.total, lead - margin)
-        best = choice.total.amax(1)
-        best_if_ended = lattice.normalised(best)
-        lattice.extend(live, parent, piece, tag, choice.total)
         row = parent + width * torch.arange(sentences, device=live.device)[:, None]
         history = beam.history.flatten(0, 1)[row]
         if options.no_repeat_ngram_size:
             history = torch.cat([history, piece[..., None]], -1)
+        if pruning:
+            pruning.cut(choice.total, lattice.to_beat(live))
+        best = choice.total.amax(1)
+        best_if_ended = lattice.normalised(best)
+        lattice.extend(live, parent, piece, tag, choice.total)
         beam = Beam(choice.total, row, piece, choice.state, choice.prefix_id, history)
 
         done = lattice.scores[live, -1] > -math.inf
@@ -148,15 +137,6 @@ def run_beam(
             for stepper in steppers:
                 stepper.keep_sentences(going)
     return lattice.read(options.nbest)
-
-
-def _prune(total: Tensor, least: Tensor) -> None:
-    total.masked_fill_(total < least[:, None], -math.inf)
-
-
-def _propose_packed(propose: Propose, real: Packing, rows: Rows, kept: int) -> Candidates:
-    found = propose(rows if real.full else rows.select(real.places), kept)
-    return Candidates(*(real.unpack(each).flatten(0, 1) for each in found))
 
 
 def _selector(options: SearchOptions) -> Selector:

@@ -16,6 +16,7 @@ from lasyn.search.automata.moves import Constraint
 from lasyn.search.automata.pattern import wanted_pattern
 from lasyn.search.automata.phrases import Progress
 from lasyn.search.pieces.beam import beam_search
+from lasyn.search.pieces.pruning import Pruning
 from lasyn.search.pieces.strategies import PhraseSelector
 from lasyn.search.pieces.variants import Pool, Spell
 
@@ -39,11 +40,17 @@ class Steering:
         if options.patterned:
             self.pattern = wanted_pattern(options.tag_pattern, options.forbid_tags, self.tagset)
 
-    def search(self, source: Tensor, prefix: Tensor | None = None) -> list[list[Finished]]:
-        """Free, or under the pattern; as an n-best list, or as variants."""
+    def search(
+        self, source: Tensor, prefix: Tensor | None = None, prune: bool = False
+    ) -> list[list[Finished]]:
+        """Free, or under the pattern; as an n-best list, or as variants.
+
+        Without `prune`, a free search keeps the very hypotheses that fairseq's would.
+        """
         if self.variants:
             return self._find_variants(source, prefix, self.variants)
-        return self._run(source, self.options, self._control(len(source)), prefix)
+        pruning = Pruning.of(self.options) if prune and not self.pattern else None
+        return self._run(source, self.options, self._control(len(source)), prefix, pruning=pruning)
 
     def _control(self, sentences: int) -> Constraint | None:
         return Constraint([self.pattern] * sentences) if self.pattern else None
@@ -128,6 +135,7 @@ class Steering:
         prefix: Tensor | None,
         phrases: Sequence[Progress] = (),
         avoid: Sequence[list[list[int]]] = (),
+        pruning: Pruning | None = None,
     ) -> list[list[Finished]]:
         size = max(1, room(options.beam, source.device) // source.size(1))
         size = -(-len(source) // max(1, -(-len(source) // size))) or 1  # parts of equal size
@@ -142,5 +150,6 @@ class Steering:
                 None if prefix is None else prefix[part],
                 PhraseSelector(options, phrases[part], pad) if phrases else None,
                 avoid[part],
+                pruning,
             )
         return found

@@ -8,6 +8,7 @@ import pytest
 
 import lasyn
 from commands import refusal, run
+from fake_cuda import FakeCuda
 from lasyn.errors import InputError
 from lasyn.models.bases.card import sha256
 
@@ -123,3 +124,9 @@ def test_a_damaged_or_newer_folder_gets_one_line(grafted, tmp_path):
     (folder / "graft.json").write_text(json.dumps(fields | {"version": 99}))
     with pytest.raises(InputError, match="99"):
         lasyn.load(folder)
+
+
+def test_grafting_leaves_no_tensor_on_the_cpu(base, graft, tmp_path):
+    with FakeCuda():
+        result = graft(base, tmp_path, device="cuda", epochs=1)
+    assert lasyn.load(result.folder).translate(SOURCE)[0].text in RENDERINGS

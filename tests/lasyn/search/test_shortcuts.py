@@ -15,6 +15,7 @@ from lasyn.models.batches import padded
 from lasyn.models.grafted.output import BatchShortlist, Shortlist
 from lasyn.options import SearchOptions
 from lasyn.search.pieces.beam import run_beam
+from lasyn.search.pieces.pruning import Pruning
 from lasyn.search.pieces.softmax import SoftmaxProposer
 from lasyn.storage.shortlist_file import write_shortlist
 
@@ -62,7 +63,8 @@ def test_a_batch_finds_what_a_plain_search_of_each_sentence_finds(model, every, 
     listed = range(0, len(model.frozen.embeddings), every)
     shortlist = Shortlist(listed, model.frozen.logits, model.vocabulary)
     propose = SoftmaxProposer(model.frozen, OPTIONS, BatchShortlist(shortlist, sources))
-    found = run_beam([model.frozen], propose, padded(sources, model), OPTIONS, margin=margin)
+    pruning = Pruning(margin) if margin < math.inf else None
+    found = run_beam([model.frozen], propose, padded(sources, model), OPTIONS, pruning=pruning)
     for source, (best,) in zip(sources, found, strict=True):
         allowed = sorted({*shortlist.pieces, *shortlist.copied(source)})
         assert {piece for piece in source if model.vocabulary.spelling(piece).strip()} <= {*allowed}
