@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, get_args
+from uuid import uuid4
 
 import torch
 
@@ -13,12 +15,14 @@ from lasyn.errors import InputError, nearest, over_limit
 from lasyn.languages.features import check_features
 from lasyn.languages.schema import Language
 from lasyn.languages.shipped import GENERAL
+from lasyn.models.batches import batch_factor
 from lasyn.models.interface import Model
 from lasyn.models.linear import Precision, checked_device
 from lasyn.options import SearchOptions, Templates, public_options
 from lasyn.pipeline.join import join
 from lasyn.pipeline.run import Pipeline
 from lasyn.pipeline.segment import Segment
+from lasyn.pipeline.shares import MAX_WORKERS, SHARE, Run, in_shares
 from lasyn.results import Control, DocumentReport, Hypothesis, Tag, Translation
 from lasyn.storage.loading import open_model
 from lasyn.supervision import check_in
@@ -32,11 +36,18 @@ def load(
     precision: Precision = "fp32",
     base: Path | str | None = None,
     language_file: Path | str | None = None,
+    workers: int = 1,
 ) -> "Translator":
     """Open an exported or grafted model by its folder, or a shipped one by its name.
 
     `base` is where a grafted model's base now lies. `language_file` defines the named controls.
+    `workers` processes share the lines of a long call.
     """
+    arguments = {name: _absolute(name, value) for name, value in locals().items()}
+    if not isinstance(workers, int) or not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"--workers must be a whole number between 1 and {MAX_WORKERS}")
+    if workers > 1 and device != "cpu":
+        raise InputError("--workers is for a CPU's cores, so it excludes --device")
     if precision not in get_args(Precision):
         raise InputError(f"precision must be one of {', '.join(get_args(Precision))}")
     place, language = checked_device(device), None
@@ -45,11 +56,30 @@ def load(
     opened = open_model(model, place, precision, Path(base) if base else None, language)
     if language:
         check_features(language, opened.tagset.names)
-    return Translator(opened)
+    translator = Translator(opened)
+    translator.workers, translator._origin = workers, (uuid4().hex, tuple(arguments.items()))
+    return translator
+
+
+def _absolute(name: str, value: Any) -> Any:
+    """An argument of `load` that means the same in a process with another working folder."""
+    is_path = name not in ("device", "precision") and isinstance(value, Path | str)
+    return Path(value).resolve() if is_path and value and Path(value).exists() else value
+
+
+@lru_cache(4)
+def _unpickled(token: str, arguments: tuple[tuple[str, Any], ...]) -> "Translator":
+    """A process loads each pickled translator once, however many tasks bring it along."""
+    translator = load(**dict(arguments) | {"workers": 1})
+    translator._origin = token, arguments
+    return translator
 
 
 class Translator:
     """A loaded model. Made by `load`, and for one thread at a time."""
+
+    workers = 1
+    _origin: tuple[str, tuple[tuple[str, Any], ...]]  # a token for this load, and its arguments
 
     def __init__(self, model: Model) -> None:
         self._model, self._pipeline, self.tagset = model, Pipeline(model), model.tagset
@@ -57,7 +87,10 @@ class Translator:
         self._names = [name for name in model.language.controls if name not in GENERAL]
         self._per_line = [*self._names, *(each.name for each in public_options() if each.per_line)]
 
-    @torch.inference_mode()
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It pickles as the arguments of `load`, without its weights."""
+        return _unpickled, self._origin
+
     def translate(
         self,
         sentences: str | Sequence[str],
@@ -73,9 +106,8 @@ class Translator:
         has a mapping for each line, with its own controls; a bad one gives only its line an error.
         """
         segments = self._segments(_lines(sentences), tag_templates, requests, options)
-        return [join(each, self._model, posteriors) for each in self._pipeline.run(segments)]
+        return self._in_shares(partial(self._translated, posteriors), segments)
 
-    @torch.inference_mode()
     def revise(
         self,
         drafts: str | Sequence[str],
@@ -102,8 +134,7 @@ class Translator:
             raise InputError("a glossary needs the sources, in which its terms are looked up")
         segments = self._segments(texts, None, requests, options | {"keep_meaning": True})
         segments = [replace(x, given=y) for x, y in zip(segments, lines, strict=True)]
-        found = self._pipeline.run_given(segments, tags or posteriors)
-        return [join(each, self._model, posteriors) for each in found]
+        return self._in_shares(partial(self._revised, tags, posteriors), segments)
 
     def translate_document(
         self,
@@ -163,6 +194,20 @@ class Translator:
         own = (each for each in self._pipeline.editor.controls if each.name in self._names)
         return [Control(each.name, each.value, each.definition.meaning) for each in own]
 
+    def _in_shares(self, run: Run, segments: list[Segment]) -> list[Translation]:
+        size = SHARE * batch_factor(self._model.device)
+        return in_shares(run, segments, size, self.workers)
+
+    @torch.inference_mode()
+    def _translated(self, posteriors: bool, segments: list[Segment]) -> list[Translation]:
+        return [join(each, self._model, posteriors) for each in self._pipeline.run(segments)]
+
+    @torch.inference_mode()
+    def _revised(self, tags: bool, posteriors: bool, segments: list[Segment]) -> list[Translation]:
+        found = self._pipeline.run_given(segments, tags or posteriors)
+        return [join(each, self._model, posteriors) for each in found]
+
+    @torch.inference_mode()
     def _segments(
         self,
         texts: list[str],

@@ -9,7 +9,7 @@ from typing import Any
 from tyro.conf import Positional
 
 from lasyn.commands.flags import given_options, search_flags
-from lasyn.commands.loading import DraftFlags
+from lasyn.commands.loading import DraftFlags, WorkerFlags
 from lasyn.documents.run import NOT_FOR_DOCUMENTS, Converter, routes_for
 from lasyn.errors import InputError
 from lasyn.options import SearchOptions
@@ -21,7 +21,7 @@ DocumentFlags: Any = search_flags(without=NOT_FOR_DOCUMENTS)
 
 
 @dataclass(frozen=True)
-class Document(DraftFlags, DocumentFlags):
+class Document(WorkerFlags, DraftFlags, DocumentFlags):
     """Translate or revise files: PO, XLIFF, JSON, Markdown, HTML, SRT, WebVTT, DOCX and text."""
 
     model: Positional[str]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tyro.conf import Positional
 
 from lasyn.commands.flags import given_options
-from lasyn.commands.loading import ModelFlags
+from lasyn.commands.loading import ModelFlags, WorkerFlags
 from lasyn.commands.streams import Arrivals, regular_file, spool
 from lasyn.errors import InputError, flag_name
 from lasyn.files import check_file, is_page
@@ -35,7 +35,7 @@ Parallel = tuple[Path, Iterable[str]]  # a file with a line for each line of inp
 
 
 @dataclass(frozen=True)
-class LineCommand(ModelFlags):
+class LineCommand(WorkerFlags, ModelFlags):
     model: Positional[str]
     """A model's folder, or a shipped one such as t5-small-en-de."""
     input: str = "-"
@@ -149,5 +149,5 @@ class LineCommand(ModelFlags):
                 seen = Length(self.name, seen.lines + more.lines, filled)
                 if arrivals.ended or seen.filled > expected.lines:
                     common_length(seen, expected)
-            while batch := list(map(reader.read, islice(lines, BUFFER_LINES))):
+            while batch := list(map(reader.read, islice(lines, BUFFER_LINES * self.workers))):
                 yield list(filter(None, batch)), list(compress(islice(others, len(batch)), batch))

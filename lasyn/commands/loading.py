@@ -38,7 +38,7 @@ class ModelFlags:
     """Your own definitions of the named controls."""
 
     def open(self, model: str) -> "Translator":
-        return open_model(model, **self._given())
+        return open_model(model, **self._given(), workers=getattr(self, "workers", 1))
 
     def commands(self, model: str) -> tuple[str, str]:
         """The starts of shell commands that translate and that revise with this model."""
@@ -58,3 +58,11 @@ class DraftFlags(ModelFlags):
 
     draft_model: str | None = None
     """A Hugging Face translation or chat model that writes the drafts, which are then revised."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerFlags:
+    """For the commands that do bulk work."""
+
+    workers: int = 1
+    """Processes that share a long input. Each has its own copy of the model."""

@@ -88,10 +88,11 @@ class Converter:
         for each in new:
             groups[each.markup, each.source is None].append(each)
         done = len(passages) - len(new)
+        step = STEP * getattr(self._engine, "workers", 1)
         for group in groups.values():
-            for start in range(0, len(group), STEP):
+            for start in range(0, len(group), step):
                 self._tell(document.name, done, len(passages))
-                batch = group[start : start + STEP]
+                batch = group[start : start + step]
                 self._results |= zip(batch, self._ask(batch), strict=True)
                 done += len(batch)
         self._tell(document.name, done, len(passages))

@@ -10,7 +10,7 @@ from lasyn.supervision import check_in, is_supervised
 from lasyn.text.vocabulary import Specials
 
 Key = TypeVar("Key")
-BUDGET = 7500  # hypotheses times source pieces in one batch, which bounds memory at any beam
+BUDGET = 10_000  # hypotheses times source pieces in one batch, which bounds memory at any beam
 GPU_FACTOR = 20
 # Supervised work can be stopped only between two steps, so its batches are smaller. A step's time
 # and memory grow with the hypotheses, however short their sources are.
@@ -32,16 +32,18 @@ def by_length(lengths: Mapping[Key, int], pieces: int) -> Iterator[list[Key]]:
     keys = sorted(lengths, key=lambda key: -lengths[key])
     while keys:
         size = max(1, pieces // lengths[keys[0]])
+        if size < len(keys) < 2 * size:  # a few rows alone would cost nearly a batch's time
+            size = (len(keys) + 1) // 2
         yield keys[:size]
         keys = keys[size:]
 
 
 def room(beam: int, device: torch.device) -> int:
     """The source pieces in one batch of a search."""
-    return BUDGET * _factor(device) // beam
+    return BUDGET * batch_factor(device) // beam
 
 
-def _factor(device: torch.device) -> int:
+def batch_factor(device: torch.device) -> int:
     return GPU_FACTOR if device.type == "cuda" else 1
 
 
@@ -51,8 +53,8 @@ def in_batches(
     """The places of each batch's sources, and those sources (B, N)."""
     lengths, pieces = list(map(len, sources)), room(beam, model.device)
     if is_supervised():
-        pieces = min(pieces, SUPERVISED_PIECES * _factor(model.device))
-        least = pieces * beam // (SUPERVISED_HYPOTHESES * _factor(model.device))
+        pieces = min(pieces, SUPERVISED_PIECES * batch_factor(model.device))
+        least = pieces * beam // (SUPERVISED_HYPOTHESES * batch_factor(model.device))
         lengths = [max(each, least) for each in lengths]
     for rows in by_length(dict(enumerate(lengths)), pieces):
         check_in()

@@ -53,7 +53,7 @@ def test_our_own_model_gives_a_cpus_text():
 
 
 def test_a_grafted_model_gives_a_cpus_text(tmp_path):
-    folder = shutil.copytree(STORED, tmp_path / "model")
+    folder = shutil.copytree(STORED.parent, tmp_path / "all") / STORED.name
     source = json.loads((folder / "expected.jsonl").read_text().splitlines()[0])["source"]
     size = len(lasyn.load(folder)._model.frozen.embeddings)
     write_shortlist(folder, [each for each in range(size) if each % 9], size)
@@ -62,7 +62,7 @@ def test_a_grafted_model_gives_a_cpus_text(tmp_path):
     def run(device, precision="fp32", calls=(*CALLS, {"raw": True})):
         model = lasyn.load(folder, device, precision=precision)
         found = [model.translate(lines, max_len_a=0, max_len_b=16, **each) for each in calls]
-        found.append(model.revise("a cat follows a fox.", source, tense="past", tags=True))
+        found.append(model.revise("a cat follows a fox.", source, voice="passive", tags=True))
         if parser := model._model.parser:
             assert len(parser.parse(["a cat follows a fox."])[0]) == 6
         return list(map(texts, found))

@@ -39,7 +39,7 @@ def test_two_workers_give_one_workers_results(monkeypatch, tmp_path):
 
     def run(model):
         found = model.translate(LINES, requests=requests, glossary="terms.csv")
-        return found + model.revise([x.text for x in found], LINES, tense="past", tags=True)
+        return found + model.revise([x.text for x in found], LINES, voice="passive", tags=True)
 
     expected, shared = run(lasyn.load(STORED)), lasyn.load(STORED, workers=2)
     shared._pipeline.run = shared._pipeline.run_given = None  # so that this process cannot do it
