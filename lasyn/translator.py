@@ -20,6 +20,7 @@ from lasyn.models.interface import Model
 from lasyn.models.linear import Precision, checked_device
 from lasyn.options import SearchOptions, Templates, public_options
 from lasyn.pipeline.join import join
+from lasyn.pipeline.outside import Writes, check_options
 from lasyn.pipeline.run import Pipeline
 from lasyn.pipeline.segment import Segment
 from lasyn.pipeline.shares import MAX_WORKERS, SHARE, Run, in_shares
@@ -37,11 +38,13 @@ def load(
     base: Path | str | None = None,
     language_file: Path | str | None = None,
     workers: int = 1,
+    draft_model: Path | str | None = None,
 ) -> "Translator":
     """Open an exported or grafted model by its folder, or a shipped one by its name.
 
     `base` is where a grafted model's base now lies. `language_file` defines the named controls.
-    `workers` processes share the lines of a long call.
+    `workers` processes share the lines of a long call. `draft_model` is a Hugging Face translation
+    or chat model that writes the drafts.
     """
     arguments = {name: _absolute(name, value) for name, value in locals().items()}
     if not isinstance(workers, int) or not 1 <= workers <= MAX_WORKERS:
@@ -56,9 +59,17 @@ def load(
     opened = open_model(model, place, precision, Path(base) if base else None, language)
     if language:
         check_features(language, opened.tagset.names)
-    translator = Translator(opened)
+    translator = Translator(opened, _writer(str(draft_model), opened) if draft_model else None)
     translator.workers, translator._origin = workers, (uuid4().hex, tuple(arguments.items()))
     return translator
+
+
+def _writer(name: str, model: Model) -> Writes:
+    from lasyn.models.bases.writer import Writer
+
+    if not (model.source_lang and model.target_lang):
+        raise InputError("--draft-model needs a model that knows its languages; export it again")
+    return Writer(name, model.source_lang, model.target_lang, model.device)
 
 
 def _absolute(name: str, value: Any) -> Any:
@@ -81,8 +92,8 @@ class Translator:
     workers = 1
     _origin: tuple[str, tuple[tuple[str, Any], ...]]  # a token for this load, and its arguments
 
-    def __init__(self, model: Model) -> None:
-        self._model, self._pipeline, self.tagset = model, Pipeline(model), model.tagset
+    def __init__(self, model: Model, writer: Writes | None = None) -> None:
+        self._model, self._pipeline, self.tagset = model, Pipeline(model, writer), model.tagset
         self.source_lang, self.target_lang = model.source_lang, model.target_lang
         self._names = [name for name in model.language.controls if name not in GENERAL]
         self._per_line = [*self._names, *(each.name for each in public_options() if each.per_line)]
@@ -106,6 +117,9 @@ class Translator:
         has a mapping for each line, with its own controls; a bad one gives only its line an error.
         """
         segments = self._segments(_lines(sentences), tag_templates, requests, options)
+        if self._pipeline.writer:
+            for each in {self._options(options), *(each.options for each in segments)}:
+                check_options(each, tag_templates is not None)
         return self._in_shares(partial(self._translated, posteriors), segments)
 
     def revise(

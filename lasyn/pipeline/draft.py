@@ -9,6 +9,7 @@ from lasyn.models.interface import Source
 from lasyn.options import SearchOptions, Templates
 from lasyn.pipeline.segment import Draft, Segment
 
+NOTHING_FITS = "nothing fits the control within the length limit"
 # From sentences, their pieces, the options and any templates, to each sentence's translations.
 Search = Callable[
     [list[str], list[Source], SearchOptions, list[Templates] | None], list[list[Draft]]
@@ -36,7 +37,7 @@ def draft(segments: Sequence[Segment], search: Search) -> list[Segment]:
 def joined(segment: Segment, found: list[list[Draft]]) -> Segment:
     """Output k has each sentence's k-th translation, or its last."""
     if not all(found):
-        return replace(segment, error="nothing fits the control within the length limit")
+        return replace(segment, error=NOTHING_FITS)
     ranks = range(max(map(len, found)))
     return replace(
         segment, outputs=tuple(tuple(own[min(k, len(own) - 1)] for own in found) for k in ranks)

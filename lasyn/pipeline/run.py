@@ -18,6 +18,7 @@ from lasyn.pipeline.guard import guarded
 from lasyn.pipeline.insist import insist
 from lasyn.pipeline.literacy import Literacy
 from lasyn.pipeline.mask import Masker
+from lasyn.pipeline.outside import Writes, doubt, written
 from lasyn.pipeline.restore import restore
 from lasyn.pipeline.retry import Retrier
 from lasyn.pipeline.revise import read_unread, revise
@@ -30,7 +31,9 @@ WINDOW = 400  # segments whose encoder states are kept together for a second sea
 
 
 class Pipeline:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, writer: Writes | None = None) -> None:
+        """`writer` writes the drafts in place of the model's own search."""
+        self.writer = writer
         self.model, self.drafter, self.editor = model, drafter_for(model), Editor(model)
         literacy = Literacy(model)
         self.masker = Masker(literacy, self.editor.glossary)
@@ -56,6 +59,7 @@ class Pipeline:
         ]
         search = partial(self._search, cache=cache)
         segments = self.retrier.retry(draft(segments, search), search, self._insist)
+        segments = doubt(segments, Reader(model, cache)) if self.writer else segments
         return self._finish(guarded(segments, partial(self.revise, cache=cache)))
 
     def revise(self, segments: Sequence[Segment], cache: EncoderCache | None) -> list[Segment]:
@@ -88,6 +92,8 @@ class Pipeline:
         templates: list[Templates] | None,
         cache: EncoderCache | None,
     ) -> list[list[Draft]]:
+        if self.writer:
+            return written(texts, self.writer, self.speller.spell_text)
         found = self.drafter.search(sources, options, templates, cache)
         if options.variants and not self.drafter.picks_variants:
             found = vary(self.editor, texts, sources, found, options, cache)

@@ -28,6 +28,13 @@ class Speller:
         firsts = {each.text: each for each in reversed(spelled)}
         return [each for each in spelled if each.text not in changed or firsts[each.text] is each]
 
+    def spell_text(self, text: str, source: str) -> Draft:
+        """The same for another model's text, in which `GAP` stands for its unknown piece."""
+        text = GAPPED.sub(
+            lambda x: self._filled(x[0], not re.search(r"\w", text[: x.start()])), text
+        )
+        return self.modernise(Draft(text, None), source)
+
     def modernise(self, draft: Draft, fixed: str) -> Draft:
         """Words that `fixed` has stay as they are, since a name keeps its spelling."""
         text = self._modern(draft.text, fixed)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -21,13 +21,6 @@ INSTRUCTION = (
     "Translate this {source} text into {target}. Answer with the {target} translation alone."
     "\n\n{text}"
 )
-
-
-class Written(NamedTuple):
-    """One sentence's draft."""
-
-    text: str
-    ended: bool  # otherwise it was cut off at the length limit
 
 
 class Writer:
@@ -79,17 +72,17 @@ class Writer:
         )
         return most // (1 + PIECES_PER_PIECE) if self.chats else most
 
-    def write(self, sentences: Sequence[str]) -> list[Written | None]:
-        """None for a sentence that is too long for the model."""
+    def write(self, sentences: Sequence[str]) -> list[str]:
+        """Nothing for a sentence that is too long for the model, or whose draft has no end."""
         prompts = {at: self._prompt(text) for at, text in enumerate(sentences)}
         lengths = {at: len(ids) for at, ids in prompts.items() if len(ids) <= self.max_source}
-        results: dict[int, Written] = {}
+        results: dict[int, str] = {}
         for batch in by_length(lengths, BATCH_PIECES):
             size = max(len(self.tokeniser.tokenize(sentences[at])) for at in batch)
             most = PIECES_PER_PIECE * size + MORE_PIECES
             found = self._generate([prompts[at] for at in batch], most)
             results |= zip(batch, found, strict=True)
-        return [results.get(at) for at in range(len(sentences))]
+        return [results.get(at, "") for at in range(len(sentences))]
 
     def _prompt(self, text: str) -> list[int]:
         if not self.chats:
@@ -101,7 +94,7 @@ class Writer:
         settings = {"add_generation_prompt": True, "enable_thinking": False, "return_dict": False}
         return self.tokeniser.apply_chat_template(chat, **settings)
 
-    def _generate(self, prompts: list[list[int]], most: int) -> list[Written]:
+    def _generate(self, prompts: list[list[int]], most: int) -> list[str]:
         inputs = self.tokeniser.pad({"input_ids": prompts}, return_tensors="pt").to(self.device)
         most = most if self.chats else min(most, self.max_source - 2)
         settings = self.settings | {"max_length": None, "stopping_criteria": [_check_in]}
@@ -109,9 +102,19 @@ class Writer:
         ids = ids[:, inputs["input_ids"].size(1) if self.chats else 1 :]
         ends = self.model.generation_config.eos_token_id
         ends = ids.new_tensor(self.tokeniser.eos_token_id if ends is None else ends)
-        texts = self.tokeniser.batch_decode(ids, skip_special_tokens=True)
         ended = torch.isin(ids, ends).any(1).tolist()
-        return [Written(" ".join(x.split()), end) for x, end in zip(texts, ended, strict=True)]
+        return [
+            self._text(row) if end else "" for row, end in zip(ids.tolist(), ended, strict=True)
+        ]
+
+    def _text(self, ids: list[int]) -> str:
+        """With U+FFFD for the unknown piece, so that the letter can be restored."""
+        tokeniser, unknown = self.tokeniser, self.tokeniser.unk_token_id
+        if self.chats or unknown not in ids:
+            return " ".join(tokeniser.decode(ids, skip_special_tokens=True).split())
+        kept = [each for each in ids if each == unknown or each not in tokeniser.all_special_ids]
+        pieces = ["\ufffd" if x == unknown else tokeniser.convert_ids_to_tokens(x) for x in kept]
+        return " ".join(tokeniser.convert_tokens_to_string(pieces).split())
 
 
 def _check_in(ids: Tensor, scores: Any, **_: Any) -> Tensor:
