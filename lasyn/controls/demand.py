@@ -10,7 +10,7 @@ from lasyn.controls.reader import Reader, Sentence
 class Verdict(NamedTuple):
     """What a demand made of one sentence. With neither field, it held already."""
 
-    draft: str | None = None  # the new draft, which has passed the demand's check
+    draft: str | None = None  # the new draft; beside a reason, the best that could be done
     reason: str | None = None  # why it cannot be met, in a writer's terms
 
 

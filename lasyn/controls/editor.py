@@ -7,6 +7,9 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
+from lasyn.controls.agreement.cues import Align
+from lasyn.controls.agreement.gender import GenderControl
+from lasyn.controls.agreement.offer import Agreement, divided
 from lasyn.controls.demand import Demand, Verdict
 from lasyn.controls.glossary import Glossary
 from lasyn.controls.named import NamedControl, find_control, named_controls
@@ -41,12 +44,12 @@ class Work:
     passed: dict[str, str] = field(default_factory=dict)  # by label, the last draft that held
 
     def take(self, labels: Sequence[str], verdict: Verdict) -> None:
-        if verdict.reason:
-            self.reasons |= dict.fromkeys(labels, verdict.reason)
-            return
         if verdict.draft is not None:
             self.sentence = self.sentence._replace(draft=verdict.draft)
             self.changed_by.update(labels)
+        if verdict.reason:
+            self.reasons |= dict.fromkeys(labels, verdict.reason)
+            return
         self.passed |= dict.fromkeys(labels, self.sentence.draft)
 
     def outcomes(self, number: int) -> list[Outcome]:
@@ -61,14 +64,19 @@ class Work:
 class Editor:
     """Applies named controls, terms and careful patterns with one model."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.language = model, model.language
+    def __init__(self, model: Model, align: Align) -> None:
+        self.model, self.language, self._align = model, model.language, align
         self.languages = model.source_lang, model.target_lang
         self._glossary = lru_cache(4)(lambda path, _: Glossary(path, self.languages))
 
     @cached_property
-    def controls(self) -> list[NamedControl]:
-        return list(named_controls(self.forms, self.model.tagset, self.languages[0]))
+    def controls(self) -> list[NamedControl | GenderControl]:
+        named = named_controls(self.forms, self.model.tagset, self.languages[0])
+        return [*named, *self.agreement.controls]
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return Agreement(self.model, self.source_forms, self._align)
 
     @cached_property
     def forms(self) -> Forms:
@@ -88,7 +96,7 @@ class Editor:
             pattern = wanted_pattern(options.tag_pattern, options.forbid_tags, self.model.tagset)
             value = options.tag_pattern or f"[^{options.forbid_tags}]*"
             wishes.append(Wish(PATTERN, value, Phrase("", [], []), Phrase("", [], [])))
-        demands: list[Demand] = [find_control(self.controls, *x) for x in options.named.items()]
+        demands = divided([find_control(self.controls, *x) for x in options.named.items()])
         weight = 1 + options.tag_fidelity
         request = Request(self.forms, demands, wishes, pattern, options.inflect, weight)
         for wanted in (each for each in wishes if each.kind in (REQUIRE, PREFIX)):
@@ -151,15 +159,26 @@ class Editor:
         whole = replace(whole, demands=self._with_implied(whole.demands, sentences))
         works = []
         for at, sentence in enumerate(sentences):
-            forms = self.source_forms if options.inflect else None
-            entries = glossary.find(sentence.text, forms) if glossary else []
             own = [x for x in whole.wishes if x.kind != REQUIRE and not (at and x.kind == PREFIX)]
-            own += [self.wish(GLOSSARY, *each) for each in entries]
-            works.append(Work(sentence, whole.only(own)))
+            works.append(Work(sentence, self._with_terms(whole.only(own), glossary, sentence)))
         for wish in (each for each in whole.wishes if each.kind == REQUIRE and works):
             tasks = [Task(each, replace(whole.only([wish]), demands=[])) for each in sentences]
             works[_best_place(tasks, reader, options)].request.wishes.append(wish)
         return works
+
+    def _with_terms(
+        self, request: Request, glossary: Glossary | None, sentence: Sentence
+    ) -> Request:
+        """A term replaces its word where the model can do that, and is otherwise searched for."""
+        found = glossary.occurrences(sentence.text, self.source_forms) if glossary else []
+        controls = {each.term: self.agreement.term(each.term, glossary) for each in found}
+        wishes = [self.wish(GLOSSARY, *term) for term, control in controls.items() if not control]
+        return replace(
+            request,
+            demands=[*request.demands, *filter(None, controls.values())],
+            wishes=[*request.wishes, *wishes],
+            inflect=request.inflect or any(x.inflected and not controls[x.term] for x in found),
+        )
 
     def _with_implied(self, asked: list[Demand], sentences: Sequence[Sentence]) -> list[Demand]:
         """With the controls that a line's own words call for, and without those they replace."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lasyn.controls.glossary_files import read_terms
 from lasyn.errors import InputError
 from lasyn.languages.forms import Forms
+from lasyn.text.lexicon import normal
 from lasyn.text.lines import clean
 
 MAX_TERM_CHARACTERS = 300
@@ -19,6 +20,17 @@ class Term(NamedTuple):
 
     source: str
     target: str
+
+
+class Occurrence(NamedTuple):
+    """A term in a source sentence."""
+
+    term: Term
+    start: int
+    end: int
+    inflected: bool
+    conjugated: bool  # in a form that only a verb has
+    listed_plural: bool  # the glossary itself has it in the plural
 
 
 class Glossary:
@@ -46,22 +58,62 @@ class Glossary:
         self.longest = max(map(len, self.entries))
 
     def find(self, sentence: str, forms: Forms | None = None) -> list[Term]:
-        """The longest terms win. With `forms`, a term's last word may have another ending."""
-        tokens, found, at = _tokens(sentence), [], 0
+        return list(dict.fromkeys(each.term for each in self.occurrences(sentence, forms)))
+
+    def occurrences(self, sentence: str, forms: Forms | None = None) -> list[Occurrence]:
+        """The longest terms win. With `forms`, a term's last word may be inflected."""
+        places = list(TOKEN.finditer(sentence))
+        tokens, found, at = [normal(each[0]) for each in places], [], 0
         while at < len(tokens):
             ends = range(min(len(tokens), at + self.longest), at, -1)
-            keys = (key for end in ends for key in _keys(tokens[at:end], forms))
-            key = next((key for key in keys if key in self.entries), ())
-            found += [self.entries[key]] if key else []
+            keys = (
+                (*tokens[at : end - 1], x)
+                for end in ends
+                for x in _lemmas(places[end - 1][0], forms)
+            )
+            if key := next((key for key in keys if key in self.entries), ()):
+                last, span = (
+                    tokens[at + len(key) - 1],
+                    (places[at].start(), places[at + len(key) - 1].end()),
+                )
+                found.append(
+                    Occurrence(self.entries[key], *span, *_inflection(last, key[-1], forms))
+                )
             at += len(key) or 1
-        return list(dict.fromkeys(found))
+        return found
 
 
 def _tokens(text: str) -> tuple[str, ...]:
-    return tuple(TOKEN.findall(text.replace("’", "'").lower()))
+    return tuple(map(normal, TOKEN.findall(text)))
 
 
-def _keys(tokens: tuple[str, ...], forms: Forms | None) -> list[tuple[str, ...]]:
-    *others, last = tokens
-    endings = ("", *(forms.endings if forms and len(last) > 3 else ()))
-    return [(*others, last.removesuffix(ending)) for ending in endings]
+def _lemmas(word: str, forms: Forms | None) -> list[str]:
+    """The word itself, then what it may be a form of. A dictionary keeps plane from being plan."""
+    low = normal(word)
+    if not (forms and low.isalpha()):
+        return [low]
+    morphology = forms.morphology
+    if morphology and (lemma := morphology.words.lemma(low)):
+        # The word list has one lemma for a word, and gives settings to set.
+        regular = [
+            low.removesuffix(x) for x in _plurals(forms) if len(low) > 3 and normal(lemma) != low
+        ]
+        return [low, normal(lemma), *regular[:1]]
+    endings = _plurals(forms) if morphology and _plurals(forms) else forms.endings
+    return [low, *(low.removesuffix(each) for each in endings if len(low) > 3)]
+
+
+def _plurals(forms: Forms) -> list[str]:
+    cues = forms.language.agreement.cues
+    return cues.plurals.split() if cues else []
+
+
+def _inflection(word: str, listed: str, forms: Forms | None) -> tuple[bool, bool, bool]:
+    """The last three fields of an `Occurrence`."""
+    morphology = forms.morphology if forms else None
+    if not (forms and morphology):
+        return word != listed, False, False
+    is_plural = word.endswith(tuple(_plurals(forms)))
+    if word == listed:
+        return False, False, is_plural and morphology.words.lemma(word) not in (None, word)
+    return True, not is_plural and any(x.lemma == listed for x in morphology.analyses(word)), False

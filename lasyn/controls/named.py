@@ -7,6 +7,7 @@ those classes says when a translation meets it, and rules say how to get there.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Protocol, TypeVar
 
 from lasyn.controls.anchor import fixed_words
 from lasyn.controls.choosing import Choice, Text, choose
@@ -170,18 +171,26 @@ def named_controls(
     for name, table in language.controls.items():
         with language.reading(name):
             classes = WordClasses(table, tagset, forms.morphology, short_code(source_lang or ""))
-        if not tagset or table.suits(tagset):
+        if not table.people and (not tagset or table.suits(tagset)):
             yield from (NamedControl(name, x, classes, inflections, forms) for x in table.values)
 
 
-def find_control(controls: Sequence[NamedControl], name: str, value: str) -> NamedControl:
+class Named(Protocol):
+    name: str
+    value: str
+
+
+Offered = TypeVar("Offered", bound=Named)
+
+
+def find_control(controls: Sequence[Offered], name: str, value: str) -> Offered:
     offered = [each for each in controls if each.name not in GENERAL]
     values = {each.value.lower(): each for each in offered if each.name == name}
     if not values:
         have = ", ".join(dict.fromkeys(control_flag(each.name) for each in offered))
         raise InputError(
             f"this model has no {control_flag(name[:40])}: its language does not define it, "
-            f"or its tags are too coarse; it has {have or 'no named control'}"
+            f"or it lacks the tags or the parser; it has {have or 'no named control'}"
         )
     if value.strip().lower() not in values:
         raise InputError(f"{control_flag(name)} must be {' or '.join(values)}, not {value[:40]}")

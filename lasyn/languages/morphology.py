@@ -3,6 +3,7 @@
 from functools import cache, lru_cache
 
 from lasyn.languages.analysis import Analysis, Features, Paradigms
+from lasyn.languages.nominals.parts import nominal_parts
 from lasyn.languages.schema import DictionaryTable
 from lasyn.languages.verbs import Verbs
 from lasyn.languages.word_list import WordList
@@ -15,6 +16,7 @@ class Morphology:
         self.table, self.words = table, WordList(table)
         self.verbs = Verbs(table, self.words)
         self.parts: dict[str, Paradigms] = {"VERB": self.verbs}
+        self.parts |= nominal_parts(table.nominals, self.words) if table.nominals else {}
         self.analyses = lru_cache(1 << 15)(self._analyses)
 
     def knows(self, word: str) -> bool:

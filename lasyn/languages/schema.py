@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from lasyn.errors import InputError
+from lasyn.languages.nominals.tables import AgreementTable, NominalTable
 from lasyn.languages.shipped import FOLDER
 from lasyn.schemas import Schema, check_version, validated
 from lasyn.text.tagset import TagSet
@@ -90,6 +91,7 @@ class DictionaryTable(Schema, frozen=True):
     particles: str = ""  # of separable verbs
     respell: tuple[tuple[Regex, str], ...] = ()  # older spellings, and today's
     variants: tuple[Variant, ...] = ()
+    nominals: NominalTable | None = None
     subjects: tuple[Subject, ...] = ()
 
 
@@ -173,6 +175,7 @@ class Definition(Schema):
     change: list[Change] = []
     rewrite: list[Rewrite] = []
     variant: bool = False
+    gender: Literal["Masc", "Fem"] | None = None  # what the control's `people` become
     cues: str = ""  # a sentence holds unless some word is spelled as one of these classes
     refuse: list[Refusal] = []  # in the draft
     check: list[Refusal] = []  # in the changed text
@@ -189,7 +192,8 @@ class ControlTable(Schema, extra="allow"):
     parsed: bool = False  # the tags come from the model's parser, if it has one
     helpers: str = ""  # lemmas that a change may add or remove
     extends: str = ""  # a control above, whose classes, marks and helpers come before this one's
-    classes: dict[str, WordClass | str]  # a string is a macro
+    people: list[Literal["speaker", "addressee", "others"]] = []  # if it sets their gender
+    classes: dict[str, WordClass | str] = {}  # a string is a macro
     marks: list[Mark] = []
 
     def suits(self, tagset: TagSet) -> bool:
@@ -211,6 +215,7 @@ class Language(Schema, extra="allow"):
     forms: FormTable = FormTable()
     dictionary: DictionaryTable | None = None
     orthography: Orthography | None = None
+    agreement: AgreementTable = AgreementTable()
     inflections: dict[str, Inflection] = {}
 
     @property

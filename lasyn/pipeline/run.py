@@ -34,7 +34,8 @@ class Pipeline:
     def __init__(self, model: Model, writer: Writes | None = None) -> None:
         """`writer` writes the drafts in place of the model's own search."""
         self.writer = writer
-        self.model, self.drafter, self.editor = model, drafter_for(model), Editor(model)
+        self.model, self.drafter = model, drafter_for(model)
+        self.editor = Editor(model, partial(align, model))
         literacy = Literacy(model)
         self.masker = Masker(literacy, self.editor.glossary)
         self.speller = Speller(literacy, model.lexicon)

@@ -1,0 +1,1 @@
+"""Nouns, adjectives, determiners and pronouns: the words that have gender, number and case."""
