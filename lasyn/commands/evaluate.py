@@ -42,6 +42,12 @@ class Evaluate:
     """Formal references, with [F] and [/F] around the phrases that show the level."""
     informal_reference: Path | None = None
     """Informal references, marked likewise."""
+    gender: Literal["feminine", "masculine"] | None = None
+    """The wanted gender, for MT-GenEval's accuracy and for BLEU against that gender."""
+    feminine_reference: Path | None = None
+    """References in which the people whose gender is open are women."""
+    masculine_reference: Path | None = None
+    """The same references, with men."""
     tense: str | None = None
     """Report the share of lines that have this tense when --tagger tags them."""
     voice: str | None = None

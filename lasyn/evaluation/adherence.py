@@ -51,8 +51,9 @@ def terms(
         if entries:
             if source is None:
                 raise InputError("--glossary needs the sources, as in lasyn translate --json")
-            found = entries.find(source, source_forms if asked.inflect else None)
-            wanted += [each.target for each in found]
+            found = entries.find(source, source_forms)
+            own = forms if forms.morphology else inflected  # a term takes its place's form
+            present += [bool(_places(each.target, text, own)) for each in found]
         present += [bool(_places(each, text, inflected)) for each in wanted if each.strip()]
         absent += [not _places(each, text, inflected) for each in asked.ban if each.strip()]
         begun += [0 in _places(asked.prefix, text, None)] if asked.prefix else []
@@ -78,7 +79,7 @@ def grammar(answers: Sequence[Answer], labeller: Labeller, language: Language) -
 
     A line holds if all its sentences do. A line without a translation does not.
     """
-    asked = [each for each in answers if tagged_controls(each.asked)]
+    asked = [each for each in answers if tagged_controls(each.asked, language)]
     tagged = [list(_tagged(each, labeller, language)) for each in asked]
     # A short file may lack the tags that a control needs, and must still be judged by it.
     needs = (tag for table in language.controls.values() for tag in table.needs.split())
@@ -86,7 +87,7 @@ def grammar(answers: Sequence[Answer], labeller: Labeller, language: Language) -
     tagset = TagSet(tuple(sorted({*needs, *seen})))
     controls = list(named_controls(language, tagset))
     report: Report = {}
-    for name in sorted({name for each in asked for name in tagged_controls(each.asked)}):
+    for name in sorted({name for each in asked for name in tagged_controls(each.asked, language)}):
         holds, where_met = [], []
         for answer, line in zip(asked, tagged, strict=True):
             if value := answer.asked.named.get(name):
@@ -99,9 +100,10 @@ def grammar(answers: Sequence[Answer], labeller: Labeller, language: Language) -
     return report
 
 
-def tagged_controls(asked: SearchOptions) -> set[str]:
-    """Those that a tagger judges. Formality has a metric of its own, against references."""
-    return asked.named.keys() - {"formality"}
+def tagged_controls(asked: SearchOptions, language: Language) -> set[str]:
+    """Those that a tagger judges. Formality and gender have metrics of their own."""
+    genders = {name for name, table in language.controls.items() if table.people}
+    return asked.named.keys() - {"formality", *genders}
 
 
 class _Characters:

@@ -22,6 +22,7 @@ from lasyn.text.lines import Length, clean, common_length, read_lines
 from lasyn.text.tagset import TagSet
 from transmetrics import text
 from transmetrics.formality import MARKED, Level, matched, unmarked
+from transmetrics.gender import gender_shares
 
 logger = logging.getLogger("lasyn")
 
@@ -46,6 +47,9 @@ def evaluate(
     formality: Level | None = None,
     formal_reference: Path | str | None = None,
     informal_reference: Path | str | None = None,
+    gender: str | None = None,
+    feminine_reference: Path | str | None = None,
+    masculine_reference: Path | str | None = None,
     tense: str | None = None,
     voice: str | None = None,
     control: str | Sequence[str] = (),
@@ -64,9 +68,10 @@ def evaluate(
     brings its own.
     """
     levels = _read_levels(formality, formal_reference, informal_reference)
+    genders = _read_genders(gender, feminine_reference, masculine_reference)
     if (tense or voice or control) and not tagger:
         raise InputError("tense and voice are judged by tagging the output again, so give --tagger")
-    if baseline and not (reference or formality):
+    if baseline and not (reference or formality or gender):
         raise InputError("--baseline needs --reference")
     if (tag_templates or tag_pattern) and not tagger:
         raise InputError("adherence is judged by tagging the output again, so give --tagger")
@@ -83,6 +88,7 @@ def evaluate(
         (hypotheses, (any(each.texts) for each in records)),
         *((path, map(any, table)) for path, table in zip(paths, tables, strict=True)),
         *zip((formal_reference, informal_reference), levels.values(), strict=False),
+        *zip((feminine_reference, masculine_reference), genders.values(), strict=False),
         (baseline, others),
         (tag_templates, map(str.strip, templates)),
     )
@@ -91,9 +97,12 @@ def evaluate(
         raise InputError(f"{hypotheses}: no sentence to score")
     records, others, templates = records[:size], others[:size], templates[:size]
     levels = {name: lines[:size] for name, lines in levels.items()}
+    genders = {name: lines[:size] for name, lines in genders.items()}
     outputs = [each.texts for each in records]
     if formality and not tables:
         tables = [[[unmarked(line)] for line in levels[formality]]]
+    if gender and not tables:
+        tables = [[[line] for line in genders[gender]]]
     references = [[line for table in tables for line in table[n]] for n in range(size)]
     best = [group[0] for group in outputs]
     tokenizer = _choose_tokenizer(tokenize, [group[0] for group in references] if tables else best)
@@ -105,6 +114,10 @@ def evaluate(
         report |= _formality(best, levels, formality)
         if others:
             report |= {f"baseline {k}": v for k, v in _formality(others, levels, formality).items()}
+    if gender:
+        report |= _gender(best, genders, gender)
+        if others:
+            report |= {f"baseline {k}": v for k, v in _gender(others, genders, gender).items()}
     report |= _diversity(outputs, references if tables else None, lowercase, tokenizer)
     if tagger:
         spacy = Tagger(tagger, tagset)
@@ -125,7 +138,7 @@ def evaluate(
     answers = [_answer(each, asked, list(language.controls)) for each in records]
     report |= adherence.statuses(answers)
     report |= adherence.terms(answers, glossary, language, (source_lang, target_lang))
-    if tagger and any(adherence.tagged_controls(each.asked) for each in answers):
+    if tagger and any(adherence.tagged_controls(each.asked, language) for each in answers):
         labeller = Labeller(tagger, source_lang or "", target_lang or "", language)
         report |= adherence.grammar(answers, labeller, language)
     return report
@@ -156,6 +169,31 @@ def _formality(best: list[str], levels: dict[str, list[str]], wanted: Level) -> 
         "formality accuracy": found.accuracy(wanted),
         "segments matched": sum(found),
         "segments matched as wanted": getattr(found, wanted),
+    }
+
+
+def _read_genders(
+    wanted: str | None, feminine: Path | str | None, masculine: Path | str | None
+) -> dict[str, list[str]]:
+    """The references of each gender, or nothing if gender is not to be scored."""
+    if not (wanted or feminine or masculine):
+        return {}
+    if not (wanted and feminine and masculine):
+        raise InputError("--gender, --feminine-reference and --masculine-reference go together")
+    found = {"feminine": list(read_lines(feminine)), "masculine": list(read_lines(masculine))}
+    if wanted not in found:
+        raise InputError(f"--gender must be feminine or masculine, not {wanted}")
+    if found["feminine"] == found["masculine"]:
+        raise InputError(f"{feminine} and {masculine} have the same text")
+    return found
+
+
+def _gender(best: list[str], genders: dict[str, list[str]], wanted: str) -> Report:
+    (other,) = (lines for name, lines in genders.items() if name != wanted)
+    shares = gender_shares(best, genders[wanted], other)
+    return {
+        "gender: no wrong word": shares.no_wrong_word,
+        "gender: and a right one": shares.and_a_right_one,
     }
 
 

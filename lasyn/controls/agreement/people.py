@@ -226,12 +226,13 @@ class People:
         titles = [
             x - gap for x in person.mentions for gap in (1, 2, 3) if self._is_title(x - gap, x)
         ]
+        either = source and source.spans(source.table.either) and not source.nouns
         for at in (*person.mentions, *titles):
             for gender in (MASC, FEM):
                 is_kin = self.kinds.get(at) == Kind.KIN and self.lemmas[at][1] == gender
-                if is_kin or (at in titles and sentence.low(at) in self.persons.kin[gender]):
-                    if not (source and source.spans(source.table.either) and not source.nouns):
-                        return gender
+                is_title = at in titles and sentence.low(at) in self.persons.kin[gender]
+                if (is_kin or is_title) and not either:
+                    return gender
         if not source:
             return None
         for cue in source.nouns:

@@ -50,9 +50,7 @@ def _laid_out(sentence: Structure, changes: Mapping[int, str]) -> list[_Word]:
     words, end, spare = [], 0, None
     for at, old in enumerate(sentence.words):
         gap, end = sentence.text[end : old.start], old.end
-        if (
-            spare is not None and not words or spare is not None and old.text[0].isalnum()
-        ):  # the first word is gone
+        if spare is not None and (not words or old.text[0].isalnum()):  # the word before is gone
             gap = spare
         new = changes[at].split() if at in changes else [old.text]
         spare = None if new else gap
