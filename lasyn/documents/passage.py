@@ -13,7 +13,7 @@ from lasyn.documents.tokens import WORDS, Token, visible
 from lasyn.documents.wrapping import is_newline, rewrap
 
 CODE = re.compile(r'<g id="(\d+)">|(</g>)|<x id="(\d+)" ?/>')
-STAND_IN = re.compile(r"(\{\d+\})")
+STAND_IN = re.compile(r"(\{n?\d+\})")
 UNWRITABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # in XML
 
 
@@ -85,7 +85,7 @@ class Stretch:
     def _coded(self) -> Iterator[str]:
         """Each token as the translator sees it."""
         ids, text = count(1), visible(self.tokens)
-        stand_ins = (name for number in count(1) if (name := f"{{{number}}}") not in text)
+        free = (number for number in count(1) if f"{number}}}" not in text)
         for token in self.tokens:
             match token.kind:
                 case "text":
@@ -93,7 +93,8 @@ class Stretch:
                 case "space":
                     yield " "
                 case "atom":
-                    yield next(stand_ins)
+                    # The name tells the translator when a number will stand there.
+                    yield f"{{{'n' * (token.text == '#' or token.text.isdigit())}{next(free)}}}"
                 case "open":
                     yield f'<g id="{next(ids)}">'
                 case "close":
@@ -165,13 +166,19 @@ class Stretch:
         owed: list[Token] = []  # line breaks that stood among deleted words
         for change, a, b, c, d in Levenshtein.opcodes(before, after):
             owed += [] if change == "equal" else filter(_ends_line, old[a:b])
+            _pay(owed, found)
             for at, token in enumerate(new[c:d]):
                 if change == "equal" and token.kind in ("text", "space"):
                     token = old[a + at]
-                if owed and token.kind == "space" and not _ends_line(token):
-                    token = owed.pop(0)
                 found.append(token)
+                _pay(owed, found)
         return found
+
+
+def _pay(owed: list[Token], found: list[Token]) -> None:
+    """Put a line break in place of the last token, if that is a plain space."""
+    if owed and found and found[-1].kind == "space" and not _ends_line(found[-1]):
+        found[-1] = owed.pop(0)
 
 
 def _ends_line(token: Token) -> bool:

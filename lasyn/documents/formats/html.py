@@ -11,8 +11,8 @@ from lasyn.documents.formats.html_events import Event, read_events
 from lasyn.documents.limits import decode
 from lasyn.documents.passage import Style
 from lasyn.documents.prose import Done, Prose, render
-from lasyn.documents.tags import INLINE
-from lasyn.documents.tokens import Escaped, Kind, Token, paired, scan
+from lasyn.documents.tags import BLOCKS, INLINE
+from lasyn.documents.tokens import Escaped, Kind, Token, paired, scan, visible
 from lasyn.documents.tree import in_ascii
 
 READ_OUT = {"alt", "title", "placeholder", "aria-label", "aria-description", "label"}
@@ -22,6 +22,8 @@ ATTRIBUTE = re.compile(
     r"""(?<=[\s"'/])([^\s/>="']++)\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(?P<bare>[^\s>]+))"""
 )
 TEMPLATE = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{#[^{}]*#\}|<%[^<]*?%>")
+SIGN = re.compile(r"\W*\d*\W*")
+LONGEST_SIGN = 12  # tokens
 Escape = Callable[[str], str]
 
 
@@ -46,7 +48,7 @@ def add_html(document: ParsedDocument, source: Escaped, line: int) -> Prose:
             tokens.append(_untranslated(list(group)))
     # A span that reaches over the end of a block is no part of a sentence.
     blocks = groupby(tokens, key=lambda each: each.kind == "break" and each.text != "br")
-    tokens = [each for _, block in blocks for each in _links_apart(paired(block, "break"))]
+    tokens = [each for _, block in blocks for each in _items_apart(_signs(paired(block, "break")))]
     return document.add(tokens, Style(escape), line)
 
 
@@ -64,7 +66,10 @@ def _is_utf8(text: str, events: list[Event]) -> bool:
 
 def _untranslated(parts: list[tuple[Event, Escaped]]) -> Token:
     raw = "".join(part.raw for _, part in parts)
-    if parts[0][0].name not in INLINE:
+    events = [event for event, _ in parts]
+    depth = sum((each.kind == "open") - (each.kind == "close") for each in events)
+    has_block = events[0].name != "svg" and any(each.name in BLOCKS for each in events)
+    if depth or has_block or events[0].kind == "text":
         return Token("break", raw)
     shown = html.unescape("".join(part.text for event, part in parts if event.kind == "text"))
     return Token("atom" if shown.strip() else "mark", raw, shown)
@@ -73,7 +78,7 @@ def _untranslated(parts: list[tuple[Event, Escaped]]) -> Token:
 def _tokens(document: ParsedDocument, event: Event, part: Escaped, escape: Escape) -> list[Token]:
     if event.kind == "text":
         return _text_tokens(part)
-    kind = event.kind if event.name in INLINE or event.name == "!--" else "break"
+    kind = "break" if event.name in BLOCKS else event.kind
     if not event.attributes:
         return [Token(kind, part.raw, event.name)]
     tag = _start_tag(document, event, part, escape)
@@ -130,14 +135,37 @@ def _quoted(value: Prose, old: str, done: Done) -> str:
     return old if new == old else f'"{new}"'
 
 
-def _links_apart(tokens: list[Token]) -> list[Token]:
-    """Links with no word between them are a menu's items, not one sentence."""
-    ends = {at for at, x in enumerate(tokens) if x.kind in ("open", "close") and x.text == "a"}
-    inside = False
+def _signs(tokens: list[Token]) -> list[Token]:
+    """An icon, a footnote's mark or a heading's ¶ is one mark, and no word of the sentence."""
+    found: list[Token] = []
+    starts: list[int] = []
     for at, token in enumerate(tokens):
-        inside ^= at in ends
-        if not inside and token.kind == "text" and token.text.isalnum():
+        found.append(token)
+        if token.kind == "open":
+            starts.append(len(found) - 1)
+        elif token.kind == "close" and len(span := found[(start := starts.pop()) :]) < LONGEST_SIGN:
+            text, names = visible(span), {each.text for each in span if each.kind == "open"}
+            glued = visible(tokens[at + 1 : at + 2]).isalpha()
+            noted = SIGN.fullmatch(text) and ("sup" in names or glued or not text.isdigit())
+            plain = all(each.kind not in ("break", "space") for each in span)
+            if plain and (not text or (noted and "a" in names)):
+                raw = "".join(each.raw for each in span)
+                found[start:] = [Token("mark", raw, "", partial(render, [*span]))]
+    return found
+
+
+def _items_apart(tokens: list[Token]) -> list[Token]:
+    """Links, buttons and the like with no word between them are a menu, not one sentence."""
+    items: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        is_end = token.kind in ("open", "close") and (token.text == "a" or token.text not in INLINE)
+        depth -= is_end and token.kind == "close"
+        if is_end and not depth:
+            items += [token._replace(kind="break")], []
+        elif not depth and token.kind == "text" and token.text.isalnum():
             return tokens
-    if len(ends) <= 2:
-        return tokens
-    return [x._replace(kind="break") if at in ends else x for at, x in enumerate(tokens)]
+        else:
+            items[-1].append(token)
+        depth += is_end and token.kind == "open"
+    return tokens if len(items) == 1 else [x for item in items for x in _items_apart(item)]

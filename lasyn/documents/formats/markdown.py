@@ -16,6 +16,7 @@ from lasyn.documents.formats.front_matter import add_front_matter
 from lasyn.documents.formats.html import add_html
 from lasyn.documents.limits import MAX_DEPTH, Malformed, check_depth, decode
 from lasyn.documents.passage import Style, Unfit
+from lasyn.documents.prose import render
 from lasyn.documents.tokens import Escaped, Token, scan, words
 from lasyn.documents.wrapping import rewrap
 
@@ -28,6 +29,7 @@ EDGE = r"\A\[[ xX]\][ \t]|^\[![A-Za-z]+\]|^:::.*|^\{[%{].*[%}]\}$|[ \t]\{[#.:][^
 SPECIAL = re.compile(
     rf"(?P<edge>{EDGE}|(?<![ \t]) {{2,}}\n|\\\n|<br ?/?>)|\\[^\n]"
     r"|(?P<code>(?<!`)(`++)(?s:.){1,2000}?(?<!`)\3(?!`)|\$(?![\s\d])[^$\n]{1,200}(?<!\s)\$)"
+    r"|!\[(?P<alt>[^\[\]\\]*)\](?:\((?:[^()]|\([^()]*\)){0,2000}+\)|\[[^\[\]]+\])"
     r"|(?<!\])\[(?P<label>[^\[\]^][^\[\]]*)\](?:\[\])?(?![(\[])",
     re.MULTILINE,
 )
@@ -108,13 +110,16 @@ class Markdown(ParsedDocument):
         return start, Escaped("\n".join(texts), raws)
 
     def _add(self, string: Escaped, start: int, number: int, cell: bool = False) -> None:
-        tokens = scan(string, SPECIAL, partial(self._special, string))
+        tokens = scan(string, SPECIAL, partial(self._special, string, number))
         check = partial(self._check, cell)
-        style = Style(markup="markdown", wrap=partial(rewrap, may_start=_may_start), check=check)
+        style = Style(markup="markdown", wrap=_rewrap, check=check)
         end = start + len(string.raw)
         self.replace(start, end, self.add(tokens, style, self._first + number))
 
-    def _special(self, string: Escaped, match: re.Match[str]) -> Iterator[Token]:
+    def _special(self, string: Escaped, number: int, match: re.Match[str]) -> Iterator[Token]:
+        if match["alt"] is not None:
+            yield self._image(string, number, match)
+            return
         if match["edge"] or match["code"]:
             yield string.token("break" if match["edge"] else "atom", *match.span())
             return
@@ -125,7 +130,7 @@ class Markdown(ParsedDocument):
         end = match.end("label") + 1
         yield string.token("text", match.start(), match.start() + 1)
         inner = string.cut(match.start() + 1, end)
-        yield from scan(inner, SPECIAL, partial(self._special, inner))
+        yield from scan(inner, SPECIAL, partial(self._special, inner, number))
         if label.lower().upper() not in self._definitions.get("references", {}):
             yield from words(string.cut(end, match.end()))
             return
@@ -133,6 +138,18 @@ class Markdown(ParsedDocument):
         named = [each._replace(raw="") for each in words(Escaped.plain(f"[{label}]"))]
         named[-1] = named[-1]._replace(raw=string.token("text", end, match.end()).raw)
         yield from named
+
+    def _image(self, string: Escaped, number: int, match: re.Match[str]) -> Token:
+        """Its description is a segment of its own."""
+        start, end = match.span("alt")
+        style = Style(partial(re.sub, r"[\[\]\\|]", r"\\\g<0>"), wrap=_rewrap)
+        alt = self.add(list(words(string.cut(start, end))), style, self._first + number)
+        whole = [
+            string.token("break", match.start(), start),
+            *alt,
+            string.token("break", end, match.end()),
+        ]
+        return string.token("atom", *match.span(), "")._replace(nested=partial(render, whole))
 
     def _check(self, cell: bool, old: Sequence[Token], new: Sequence[Token]) -> None:
         before, after = (self._structure(side, cell) for side in (old, new))
@@ -152,6 +169,10 @@ class Markdown(ParsedDocument):
                 address = token.attrs.get("href") or token.attrs.get("src") or ""
                 found[token.type, str(address), token.content * (token.type == "code_inline")] += 1
         return found
+
+
+def _rewrap(old: Sequence[Token], new: Sequence[Token]) -> list[Token]:
+    return rewrap(old, new, _may_start)
 
 
 def _may_start(tokens: Sequence[Token], at: int) -> bool:

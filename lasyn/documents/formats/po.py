@@ -97,7 +97,9 @@ class Catalogue(ParsedDocument):
     def _revise(self, message: Message) -> None:
         style = self._style(message)
         for form, statement in enumerate(message.translations):
-            prose = add_string(self, _string(statement), style, self._line(statement.start("key")))
+            prose = add_string(
+                self, _string(statement), style, self._line(statement.start("value"))
+            )
             aside = ParsedDocument(self.name, self.direction)
             give_sources(prose, add_string(aside, self._source(message, form), style, 1))
             self.replace(*statement.span("value"), prose)

@@ -74,7 +74,18 @@ FORMATS = {
     ),
     "a.html": (
         str,
-        [*MESSAGE, "<p>", "</p>", f"<a href='{SPAN}' title=a>", "</a>", f"<!--{SPAN}-->", "&amp;"]
+        [
+            *MESSAGE,
+            "<p>",
+            "</p>",
+            "<my-x>",
+            "</my-x>",
+            "1",
+            f"<a href='{SPAN}' title=a>",
+            "</a>",
+            f"<!--{SPAN}-->",
+            "&amp;",
+        ]
         + [
             f"<script>{SPAN}</script>",
             f"<i translate=no>{SPAN}</i>",
@@ -98,7 +109,7 @@ FORMATS = {
             "!!! a ",
             "[^a]: ",
         ]
-        + [f"\n\n```\n{SPAN}\n```\n\n", f"\n\n[word]: {SPAN}\n\n", "[word]", "`a`"],
+        + [f"\n\n```\n{SPAN}\n```\n\n", f"\n\n[word]: {SPAN}\n\n", "[word]", "![a b](c)", "`a`"],
     ),
     "a.srt": (
         lambda text: TIMES.lstrip() + text,

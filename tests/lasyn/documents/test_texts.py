@@ -51,6 +51,8 @@ print("code")
 
     indented code
 
+[![⟦A cat⟧](cat.png)](http://a.b)
+
 | ⟦Name⟧ | ⟦Use⟧ |
 |---|:-:|
 | `a \\| b` | ⟦either⟧<br>⟦or⟧ |
@@ -178,6 +180,10 @@ def test_revising_keeps_a_line_break_that_stood_before_a_deleted_word():
         ("a.html", '<a href="a">Home</a> | <a href="b">About us</a>', ["Home", "About us"]),
         ("a.html", "A <b>b<br>c</b> d", ['A <g id="1">b<x id="2"/> c</g> d']),
         ("a.json", '["A <b>b<hr>c</b>"]', ["A", "b", "c"]),
+        ("a.html", "Paid.<sup><a href=#1>[1]</a></sup> Go <i></i>", ['Paid.<x id="1"/> Go']),
+        ("a.html", "Go <my-link>home</my-link> now", ['Go <g id="1">home</g> now']),
+        ("a.html", "<my-bar><button>Yes</button><button>No</button></my-bar>", ["Yes", "No"]),
+        ("a.json", '["{n, plural, other {# cats}}"]', ["{n1} cats"]),
         ("a.html", "Press <kbd>q</kbd> for {1}", ["Press {2} for {1}"]),
         ("a.md", "Run `make` and\nread the **log**", ["Run {1} and read the **log**"]),
     ],
