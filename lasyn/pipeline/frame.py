@@ -37,6 +37,7 @@ class Frame:
     written: tuple[str, ...] = ()  # each character as the line has it; empty without codes
     stand_ins: tuple[StandIn, ...] = ()  # for each slot
     capitals: bool = False  # the line has the sentence in capitals
+    initial: bool = False  # the line starts it with a capital, and `text` does not
     stop: str = ""  # a full stop that the line lacks
 
     @cached_property

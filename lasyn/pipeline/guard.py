@@ -76,7 +76,7 @@ class Guard:
         first, outcomes = list(segment.outputs[0]), []
         harms = {}
         for at, (frame, old) in enumerate(zip(segment.frames, segment.free or (), strict=False)):
-            if harm := fault(frame, first[at].text):
+            if first[at].text != old.text and (harm := fault(frame, first[at].text)):
                 first[at], harms[at] = old, f"the new wording {harm}"
         protected = {stand_in: text for text, stand_in in self.stand_ins.items()}
         for each in segment.outcomes:

@@ -71,4 +71,4 @@ class Masker:
             sources = lay_out(segment.line, options, False, self.literacy).frames
         except InputError:
             return segment
-        return replace(segment, sentences=tuple(fill(each).plain for each in sources))
+        return replace(segment, sentences=tuple(fill(each, again=True).plain for each in sources))

@@ -44,15 +44,18 @@ STRUCTURE = re.compile(
 )
 SUSPECT = re.compile(f"{HINT.pattern}|[<&|;…\u20e3\ufe0f{CODES}{PICTURES}]|:-?[)(]")
 # Placeholders with no word between them are one, with any unit or number that they touch.
-AFFIX = r"(?:\d{1,20}|[A-Za-z]{1,2})?"
+BEFORE, AFTER = r"(?:\d{1,20}[.,]?|[A-Za-z]{1,2})?", r"(?:[.,]?\d{1,20}|[A-Za-z]{1,2})?"
 COMPOUND = re.compile(
-    rf"(?<!{LETTER}){AFFIX}{SLOT}(?:[\dx×/:.,+=*_-]{{0,3}}{SLOT})*+{AFFIX}(?!{LETTER})"
+    rf"(?<!{LETTER}){BEFORE}{SLOT}(?:[\dx×/:.,+=*_-]{{0,3}}{SLOT})*+{AFTER}(?!{LETTER})"
 )
 AROUND = f"[{OPEN}{CLOSE}]{{0,100}}+"
 # An empty element stands for a word if it touches none, and is no icon before a sentence.
 FREE = re.compile(rf"(?:(?<=[\s(\[\"“„«‘'=/])|\A){AROUND}({EMPTY})(?!{AROUND}[\w{SLOT}{EMPTY}])")
 ICON = re.compile(rf"(?:\A|[.!?{CUT}])[\s{TAGS}]{{0,100}}+({EMPTY})(?=[\s{TAGS}]{{0,100}}+(\w))")
-GLUED = re.compile(rf"(?<={LETTER}){SLOT}|{SLOT}(?={LETTER})")
+# A stand-in that touched a word or another stand-in could not be found again.
+GLUED = re.compile(
+    rf"(?<={LETTER}|{SLOT})[{TAGS}]{{0,100}}+{SLOT}|{SLOT}(?=[{TAGS}]{{0,100}}+{LETTER})"
+)
 BEFORE_WORD = re.compile(rf"{PAUSE}(?=[\s{TAGS}\"“‘]{{0,100}}+(\w))")
 
 
@@ -127,10 +130,11 @@ def _unreadable(text: str, readable: Callable[[str], bool]) -> Iterator[Edit]:
 
 def _settled(coded: Coded) -> Coded:
     """With each code that depends on its neighbours decided."""
-    coded = coded.sub(COMPOUND, SLOT).sub(GLUED, MARK)
+    coded = coded.sub(COMPOUND, SLOT)
     icons = {each.start(1) for each in ICON.finditer(coded.text) if each[2].isupper()}
     words = (each.span(1) for each in FREE.finditer(coded.text) if each.start(1) not in icons)
     coded = coded.edited((*span, SLOT) for span in words).sub(EMPTY, MARK)
+    coded = coded.edited((x.end() - 1, x.end(), MARK) for x in GLUED.finditer(coded.text))
     starts = (each for each in BEFORE_WORD.finditer(coded.text) if each[1].isupper())
     return coded.edited((*each.span(), CUT) for each in starts)
 

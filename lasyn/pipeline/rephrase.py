@@ -8,7 +8,9 @@ from lasyn.pipeline.frame import CAPITALS, Frame, prose_words
 from lasyn.pipeline.literacy import Tongue
 from lasyn.pipeline.segment import Draft
 from lasyn.text.coded import CLOSE, OPEN, SLOT
+from lasyn.text.sentences import split_sentences
 
+LABEL = 8  # words, at most
 ACRONYM = 3  # letters, up to which a word in capitals may well be one
 LETTERS = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 CAPITAL_RUN = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][A-ZÀ-Þ'’-]*(?:,? [A-ZÀ-Þ][A-ZÀ-Þ'’-]*)+(?![\w-])")
@@ -60,6 +62,7 @@ def rephrasings(frame: Frame, source: Tongue, target: Tongue) -> Iterator[Frame]
         lambda: unquoted(frame, target),
         lambda: _without_title_case(frame, source),
         lambda: replace(frame, stop="." * bool(re.search(rf"[\w{SLOT}]\Z", frame.plain))),
+        lambda: _with_small_initial(frame, source),
     ):
         if (new := change()) != frame:
             yield (frame := new)
@@ -99,10 +102,32 @@ def _without_title_case(frame: Frame, source: Tongue) -> Frame:
     return replace(frame, text=LETTERS.sub(lowered, frame.text))
 
 
-def without_stop(draft: Draft, frame: Frame) -> Draft:
-    """Without the full stop that only the model's wording had."""
+def _with_small_initial(frame: Frame, source: Tongue) -> Frame:
+    first = LETTERS.match(frame.text)
+    if not (first and first[0].istitle() and first[0].lower() in source.words):
+        return frame
+    return replace(frame, text=frame.text[0].lower()[0] + frame.text[1:], initial=True)
+
+
+def with_initial(draft: Draft, frame: Frame) -> Draft:
+    """With the capital that the model's wording lacked."""
+    if not frame.initial:
+        return draft
     reading = draft.reading
-    if not (frame.stop and reading and len(reading.words) > 1 and reading.words[-1] == frame.stop):
+    if reading and reading.words:
+        first = reading.words[0]
+        reading = replace(reading, words=[first[:1].upper() + first[1:], *reading.words[1:]])
+    return Draft(draft.text[:1].upper() + draft.text[1:], reading)
+
+
+def without_stop(draft: Draft, frame: Frame, language: str) -> Draft:
+    """A label or a message that has no full stop gets none, though models like to add one."""
+    reading, source = draft.reading, frame.plain.removesuffix(frame.stop)
+    if not (reading and reading.words[1:][-1:] == ["."] and source[-1:].isalnum()):
+        return draft
+    label = frame.stop or frame.stand_ins or len(source.split()) <= LABEL
+    abbreviation = len(split_sentences(f"{reading.words[-2]}. Ab", language)) < 2
+    if not label or (abbreviation and reading.words[-2].isalpha()) or draft.text.endswith(".."):
         return draft
     table = reading.log_posteriors
     shorter = replace(
@@ -112,4 +137,4 @@ def without_stop(draft: Draft, frame: Frame) -> Draft:
         tags=reading.tags[:-1],
         log_posteriors=None if table is None else table[:-1],
     )
-    return Draft(draft.text.removesuffix(frame.stop).rstrip(), shorter)
+    return Draft(draft.text.removesuffix(".").rstrip(), shorter)

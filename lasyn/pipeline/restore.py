@@ -77,7 +77,9 @@ class Writer:
     def output(self, output: Output) -> Output:
         pairs = list(zip(self.segment.frames, output, strict=True))
         for frame, draft in pairs:
-            if wrong := fault(frame, draft.text):
+            if not (self.given and draft.text == frame.plain) and (
+                wrong := fault(frame, draft.text)
+            ):
                 raise InputError(f"the translation {wrong}")
         for way in WAYS:
             found = [self._sentence(frame, draft.text, way) for frame, draft in pairs]

@@ -8,8 +8,8 @@ from lasyn.options import SearchOptions
 from lasyn.pipeline.draft import Search, draft, joined
 from lasyn.pipeline.frame import Frame
 from lasyn.pipeline.literacy import Literacy
-from lasyn.pipeline.rephrase import drops_a_quote, rephrasings, unquoted, without_stop
-from lasyn.pipeline.segment import Draft, Segment
+from lasyn.pipeline.rephrase import drops_a_quote, rephrasings, unquoted, with_initial, without_stop
+from lasyn.pipeline.segment import Draft, Segment, distinct
 from lasyn.pipeline.stand_ins import NAMES, StandIns, fault
 from lasyn.pipeline.untranslated import left_over
 
@@ -85,19 +85,23 @@ class Retrier:
                 replace(case.segment, sentences=(frame.plain,), sources=sources, outputs=())
             )
         for (case, frame), found in zip(attempts, draft(alone, search), strict=True):
-            drafts = [without_stop(output[0], frame) for output in found.outputs]
+            drafts = [with_initial(output[0], frame) for output in found.outputs]
             if drafts and (flaws := self._flaws(case.segment, frame, drafts)) < case.flaws:
                 case.frame, case.drafts, case.flaws = frame, drafts, flaws
                 case.source = found.sources[0]
 
     def _settled(self, segment: Segment, cases: dict[int, Case]) -> Segment:
-        if not segment.outputs or not (cases or any(each.stand_ins for each in segment.frames)):
+        ended = all(each.text[-1] in ".?!" and not each.stand_ins for each in segment.frames)
+        if not segment.outputs or (ended and not cases):
             return segment
         frames, sources, found = list(segment.frames), list(segment.sources), []
         for at in range(len(frames)):
             drafts, place = _drafts(segment, at), f" of sentence {at + 1}" * (len(frames) > 1)
             if case := cases.get(at):
                 frames[at], sources[at], drafts = case.frame, case.source, case.drafts
+            if not _is_patterned(segment):
+                code = self.literacy.target.code
+                drafts = distinct(drafts, [without_stop(x, frames[at], code) for x in drafts])
             faults = [fault(frames[at], each.text) for each in drafts]
             found.append([each for each, wrong in zip(drafts, faults, strict=True) if not wrong])
             if not found[-1] or (segment.templates and any(faults)):

@@ -1,5 +1,6 @@
 """The value that passes through the steps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,6 +18,13 @@ class Draft(NamedTuple):
 
 
 Output = tuple[Draft, ...]  # one for each of a segment's sentences
+
+
+def distinct(old: Sequence[Draft], new: list[Draft]) -> list[Draft]:
+    """One sentence's drafts after a change, without those that it has made the same as another."""
+    changed = {after.text for before, after in zip(old, new, strict=True) if after is not before}
+    firsts = {each.text: each for each in reversed(new)}
+    return [each for each in new if each.text not in changed or firsts[each.text] is each]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from lasyn.pipeline.literacy import Literacy
-from lasyn.pipeline.segment import Draft
+from lasyn.pipeline.segment import Draft, distinct
 from lasyn.text.lexicon import Lexicon
 
 GAP = "\ufffd"  # the unknown piece, in a reading's words
@@ -22,11 +22,7 @@ class Speller:
     def spell(self, drafts: Sequence[Draft], source: str, merge: bool = True) -> list[Draft]:
         """One sentence's drafts. With `merge`, those that become the same are one."""
         spelled = [self.modernise(self._with_letters(each), source) for each in drafts]
-        if not merge:
-            return spelled
-        changed = {new.text for old, new in zip(drafts, spelled, strict=True) if new is not old}
-        firsts = {each.text: each for each in reversed(spelled)}
-        return [each for each in spelled if each.text not in changed or firsts[each.text] is each]
+        return distinct(drafts, spelled) if merge else spelled
 
     def spell_text(self, text: str, source: str) -> Draft:
         """The same for another model's text, in which `GAP` stands for its unknown piece."""

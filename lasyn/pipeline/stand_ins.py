@@ -35,11 +35,11 @@ class StandIns:
         attempt: int = 0,
     ) -> None:
         self.taken, self.readable, self.plural, self.attempt = taken, readable, plural, attempt
-        self.chosen: dict[tuple[str, int], StandIn] = {}  # a draft and its source share these
+        self.chosen: dict[tuple[str, int], StandIn] = {}  # by text, and its number in its frame
         self.uses: Counter[str] = Counter()
 
-    def fill(self, frame: Frame) -> Frame:
-        """With a different stand-in for each slot."""
+    def fill(self, frame: Frame, again: bool = False) -> Frame:
+        """With a different stand-in for each slot. `again` gives the ones that the texts had."""
         found, used, seen = [], set[str](), Counter[str]()
         pools = {
             "name": self._unused(NAMES, (f"X{n}" for n in count(1)), used),
@@ -49,7 +49,7 @@ class StandIns:
         for at, text in zip(frame.slots, frame.protected, strict=True):
             key = text, seen[text]
             seen[text] += 1
-            own = self.chosen.get(key) or self._natural(text, frame)
+            own = (again and self.chosen.get(key)) or self._natural(text, frame)
             if not own or (own.text in used and not own.optional):
                 after = re.sub(f"[{TAGS}]", "", frame.text[at + 1 : at + 80])
                 following = re.split(r"[^\w ]", after)[0].split()[:4] * after.startswith(" ")
@@ -91,13 +91,15 @@ def occurrences(frame: Frame, text: str) -> list[list[Span]]:
     """For each slot, where `text` has its stand-in as a word of its own."""
     found: list[list[Span]] = []
     taken = set[Span]()
-    for own, protected in zip(frame.stand_ins, frame.protected, strict=True):
-        pattern = re.escape(own.text)
+    for at, own in zip(frame.slots, frame.stand_ins, strict=True):
+        pattern, protected = re.escape(own.text), frame.written[at]
         if own.text[-1].isalnum():
             # A genitive's s may follow, unless it would become part of the placeholder.
             longer = FORMATS.match(protected + "s")
             ending = "s?" * bool(own.text.isalpha() and longer and longer[0] == protected)
-            after = rf"{LETTER}|(?<=\d)[.,]\d" + r"|-\w" * bool(ADDRESS.match(protected))
+            # An address would swallow a compound's second half.
+            alone = ADDRESS.match(protected) and frame.text[at + 1 : at + 2] != "-"
+            after = rf"{LETTER}|(?<=\d)[.,]\d" + r"|-\w" * bool(alone)
             pattern = rf"(?<!{LETTER})(?<!\d[.,]){pattern}(?={ending}(?!{after}))"
         spans = [each.span() for each in re.finditer(pattern, text, re.IGNORECASE)]
         found.append([each for each in spans if each not in taken][: 1 if own.optional else None])

@@ -9,7 +9,7 @@ RUN = 3  # copied words in a row that are suspect in any sentence
 
 
 def left_over(frame: Frame, text: str, literacy: Literacy) -> list[str]:
-    """The words of `text` that are still in the source language.
+    """The sentence's words that `text` has not translated.
 
     Names and loans are copied too, so a word counts only if the source language alone has it, and
     if half of the sentence or a run of lowercase words was copied.
@@ -17,6 +17,8 @@ def left_over(frame: Frame, text: str, literacy: Literacy) -> list[str]:
     sentence = prose_words(frame.text)
     source, stand_ins = {x.lower() for x in sentence}, {x.text.lower() for x in frame.stand_ins}
     words = [each for each in prose_words(text) if each.lower() not in stand_ins]
+    if not any(map(str.isalnum, text)):
+        return sentence  # it wrote nothing, or only punctuation
     runs = [list(run) for copied, run in groupby(words, lambda x: x.lower() in source) if copied]
     copied = [each for run in runs for each in run]
     lowercase = set(filter(str.islower, sentence))
@@ -31,7 +33,9 @@ def left_over(frame: Frame, text: str, literacy: Literacy) -> list[str]:
     def foreign(word: str) -> bool:
         if len(word) < 2 or word.lower() not in literacy.source.words:
             return False
-        is_name = word.istitle() and word not in lowercase and word in literacy.source.words
+        is_name = (
+            word.lower() not in lowercase and not word.islower() and word in literacy.source.words
+        )
         target = literacy.target
         return not (is_name or word in target.words or word.lower() in target.words)
 

@@ -11,6 +11,7 @@ from xml.parsers import expat
 
 from lasyn.errors import InputError
 from lasyn.text.coded import CLOSE, CODE, CUT, EMPTY, MARK, OPEN, PAUSE, SLOT, Edit
+from lasyn.text.placeholders import find
 
 ENTITY = r"&(?:#\d{1,8}|#[xX][\da-fA-F]{1,8}|[A-Za-z]\w{0,31});"
 TOKEN = re.compile(
@@ -38,12 +39,16 @@ Token = re.Match[str]
 
 
 def in_html(line: str) -> list[Edit]:
-    return _html(line, _decoded, strict=True)
+    return list(edits(_html_tokens(line), html_role, _decoded, strict=True))
 
 
 def in_plain_text(line: str) -> list[Edit]:
     """Strings often hold a few tags. One without a partner, such as <file>, is a placeholder."""
-    return _html(line, _kept, strict=False) if "<" in line or "&" in line else []
+    if "<" not in line and "&" not in line:
+        return []
+    protected = {at for start, end in find(line) for at in range(start, end)}
+    tokens = [each for each in _html_tokens(line) if each.start() not in protected]
+    return list(edits(tokens, html_role, _kept, strict=False))
 
 
 def in_xml(line: str) -> list[Edit]:
@@ -55,7 +60,7 @@ def in_xml(line: str) -> list[Edit]:
     return list(edits(list(TOKEN.finditer(line)), _xml_role, _decoded, strict=True))
 
 
-def _html(line: str, entity: Callable[[str], str], strict: bool) -> list[Edit]:
+def _html_tokens(line: str) -> list[Token]:
     tokens, at = [], 0
     while token := TOKEN.search(line, at):
         tokens.append(token)
@@ -63,7 +68,7 @@ def _html(line: str, entity: Callable[[str], str], strict: bool) -> list[Edit]:
         if _name(token) in ("script", "style") and not token["end"]:  # these hold no tags
             end = re.compile(f"</{_name(token)}", re.IGNORECASE).search(line, at)
             at = end.start() if end else len(line)
-    return list(edits(tokens, html_role, entity, strict))
+    return tokens
 
 
 def edits(
