@@ -35,6 +35,17 @@ class Reading:
     score: float
     log_posteriors: np.ndarray | None = None  # (n, Z)
 
+    def of_words(self, places: Sequence[int]) -> "Reading":
+        """With only these words, and all its pieces."""
+        table = self.log_posteriors
+        return replace(
+            self,
+            spans=[self.spans[at] for at in places],
+            words=[self.words[at] for at in places],
+            tags=[self.tags[at] for at in places],
+            log_posteriors=None if table is None else table[list(places)],
+        )
+
     def normalised(self, lenpen: float, specials: Specials) -> "Reading":
         """With the score that a free search would give it."""
         length = len(self.pieces) + len(specials.lead)

@@ -44,7 +44,8 @@ class Masker:
             return found or bool(glossary and glossary.find(word))
 
         tongue = self.literacy.source if segment.given is None else self.literacy.target
-        return StandIns(taken, self.literacy.reads, tongue.is_plural, attempt)
+        dates = not (options.patterned or segment.has_template)
+        return StandIns(taken, self.literacy.reads, tongue.is_plural, attempt, dates)
 
     def _source(self, segment: Segment) -> Segment:
         source = self.literacy.source

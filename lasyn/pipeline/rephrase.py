@@ -30,7 +30,7 @@ def without_capitals(frame: Frame, source: Tongue, surely: bool = False) -> Fram
         return frame
     for run in reversed(list(CAPITAL_RUN.finditer(text))):
         known = [each for each in prose_words(run[0]) if each.lower() in source.words]
-        if len(known) > 2 or (len(known) == 2 and max(map(len, known)) > ACRONYM):
+        if sum(len(each) >= ACRONYM for each in known) > 1:
             start, last = run.start(), run.end() - 1
             new = _sentence_case(run[0], source, starts=not prose_words(text[:start]))
             frame = replace(frame, text=frame.text[:start] + new + frame.text[run.end() :])
@@ -122,19 +122,13 @@ def with_initial(draft: Draft, frame: Frame) -> Draft:
 
 def without_stop(draft: Draft, frame: Frame, language: str) -> Draft:
     """A label or a message that has no full stop gets none, though models like to add one."""
-    reading, source = draft.reading, frame.plain.removesuffix(frame.stop)
-    if not (reading and reading.words[1:][-1:] == ["."] and source[-1:].isalnum()):
-        return draft
+    source, text = frame.plain.removesuffix(frame.stop), draft.text
     label = frame.stop or frame.stand_ins or len(source.split()) <= LABEL
-    abbreviation = len(split_sentences(f"{reading.words[-2]}. Ab", language)) < 2
-    if not label or (abbreviation and reading.words[-2].isalpha()) or draft.text.endswith(".."):
+    if not (label and source[-1:].isalnum() and (last := re.search(r"(\w+) ?\.\Z", text))):
         return draft
-    table = reading.log_posteriors
-    shorter = replace(
-        reading,
-        spans=reading.spans[:-1],
-        words=reading.words[:-1],
-        tags=reading.tags[:-1],
-        log_posteriors=None if table is None else table[:-1],
-    )
-    return Draft(draft.text.removesuffix(".").rstrip(), shorter)
+    if last[1].isalpha() and len(split_sentences(f"{last[1]}. Ab", language)) < 2:
+        return draft  # an abbreviation
+    if reading := draft.reading:
+        words = [*reading.words[:-1], *filter(None, [reading.words[-1].removesuffix(".")])]
+        reading = replace(reading.of_words(range(len(words))), words=words)
+    return Draft(text[: last.end(1)], reading)

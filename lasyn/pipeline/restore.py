@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from lasyn.controls.reader import locate
 from lasyn.errors import InputError
 from lasyn.pipeline.align import Alignment, by_position
 from lasyn.pipeline.frame import CAPITALS, Frame
@@ -162,18 +163,17 @@ def _in_order(tags: list[Insert], others: list[Insert]) -> Iterator[Insert]:
 
 
 def _with_words(frame: Frame, draft: Draft, text: str) -> Draft:
-    """Its words show the protected text and the capitals too."""
-    if not draft.reading:
+    """Its words show the protected text and the capitals too. Protected text is one word."""
+    if not (reading := draft.reading):
         return Draft(text, None)
-    own = dict(zip((x.text.lower() for x in frame.stand_ins), frame.protected, strict=True))
-    names = "|".join(map(re.escape, sorted(own, key=len, reverse=True))) or "(?!)"
-    pattern = re.compile(rf"(?<!\w)({names})(?=s?(?!\w))", re.IGNORECASE)
     shouted = set(re.findall(r"\w+", text)) if CAPITALS in frame.written else set()
-    words = [
-        pattern.sub(
-            lambda match: own.get(match[1].lower(), match[1]),
-            word.upper() if frame.capitals or word.upper() in shouted else word,
-        )
-        for word in draft.reading.words
-    ]
-    return Draft(text, replace(draft.reading, words=words))
+    places, letters = locate(reading.words, draft.text), list(draft.text)
+    for at in places:
+        if frame.capitals or draft.text[at].upper() in shouted:
+            letters[at] = map(str.upper, letters[at])
+    for protected, spans in zip(frame.protected, occurrences(frame, draft.text), strict=True):
+        for start, end in spans:
+            letters[start:end] = [protected, *[""] * (end - start - 1)]
+    words = ["".join(letters[at]) for at in places]
+    kept = [at for at, word in enumerate(words) if word or not draft.text[places[at]]]
+    return Draft(text, replace(reading, words=words).of_words(kept))

@@ -91,30 +91,34 @@ class Retrier:
                 case.source = found.sources[0]
 
     def _settled(self, segment: Segment, cases: dict[int, Case]) -> Segment:
-        ended = all(each.text[-1] in ".?!" and not each.stand_ins for each in segment.frames)
-        if not segment.outputs or (ended and not cases):
+        """With each sentence's best attempt, and with what is still wrong with it."""
+        if not (segment.outputs and segment.frames):
             return segment
         frames, sources, found = list(segment.frames), list(segment.sources), []
         for at in range(len(frames)):
             drafts, place = _drafts(segment, at), f" of sentence {at + 1}" * (len(frames) > 1)
             if case := cases.get(at):
                 frames[at], sources[at], drafts = case.frame, case.source, case.drafts
-            if not _is_patterned(segment):
-                code = self.literacy.target.code
-                drafts = distinct(drafts, [without_stop(x, frames[at], code) for x in drafts])
             faults = [fault(frames[at], each.text) for each in drafts]
-            found.append([each for each, wrong in zip(drafts, faults, strict=True) if not wrong])
-            if not found[-1] or (segment.templates and any(faults)):
+            if all(faults) or (segment.templates and any(faults)):
                 return segment.failed(f"the translation{place} {next(filter(None, faults))}")
+            drafts = [each for each, wrong in zip(drafts, faults, strict=True) if not wrong]
+            found.append(drafts if _is_patterned(segment) else self._tidied(frames[at], drafts))
             if case and case.forced:
                 shown = ", ".join(dict.fromkeys(case.frame.protected))[:80]
                 segment = segment.warned(f"{shown} had to be forced into the translation{place}")
-            if case and (words := left_over(case.frame, found[-1][0].text, self.literacy)):
+            if case and (words := left_over(case.frame, drafts[0].text, self.literacy)):
                 shown = " ".join(words[:12]) + " …" * (len(words) > 12)
                 segment = segment.warned(f"the translation{place} leaves {shown!r} untranslated")
         sentences = tuple(each.plain for each in frames)
         segment = replace(segment, frames=(*frames,), sentences=sentences, sources=(*sources,))
         return joined(segment, found)
+
+    def _tidied(self, frame: Frame, drafts: list[Draft]) -> list[Draft]:
+        """Without alternatives that are untranslated, and without a full stop of the model's."""
+        others = (each for each in drafts[1:] if not left_over(frame, each.text, self.literacy))
+        drafts, code = [drafts[0], *others], self.literacy.target.code
+        return distinct(drafts, [without_stop(each, frame, code) for each in drafts])
 
 
 def _drafts(segment: Segment, at: int) -> list[Draft]:

@@ -12,11 +12,12 @@ from lasyn.pipeline.frame import TAGS, Frame, StandIn
 from lasyn.text.coded import LETTER
 from lasyn.text.placeholders import FORMATS, Span, kind_of, unnumbered
 
-# None starts with a vowel, before which French would shorten its articles. Each list is tried
-# where the one before it was lost. Small models copy only what is short and common.
+# Before a surname, a model may add Mr. None starts with a vowel, before which French would shorten
+# its articles. Each list is tried where the one before it was lost: small models copy only what is
+# short and common.
 NAMES = (
-    "Smith Miller Parker Wilson Taylor Murphy Robinson Thompson Collins Watson Bennett Morgan",
-    "Max Peter Nike Toyota Tom Paul Lisa David",
+    "Nokia Samsung Toyota Sony Google Mazda Toshiba Fujitsu Motorola Panasonic Lenovo Cisco",
+    "Max Peter Nike Smith Tom Paul Lisa David",
     "",  # X1, X2 and so on, which also follow each list
 )
 NUMBERS = ("27 34 58 46 73 89 65 92", "12 15 20 30 14 16 18 25", "")
@@ -33,8 +34,10 @@ class StandIns:
         readable: Callable[[str], bool],
         plural: Callable[[str], bool],  # whether a word looks like a plural noun
         attempt: int = 0,
+        dates: bool = True,  # a date is several words, so a tag pattern would count it wrongly
     ) -> None:
         self.taken, self.readable, self.plural, self.attempt = taken, readable, plural, attempt
+        self.dates = dates
         self.chosen: dict[tuple[str, int], StandIn] = {}  # by text, and its number in its frame
         self.uses: Counter[str] = Counter()
 
@@ -45,7 +48,7 @@ class StandIns:
             "name": self._unused(NAMES, (f"X{n}" for n in count(1)), used),
             "number": self._unused(NUMBERS, map(str, count(101)), used),
         }
-        pools["date"] = self._unused(DATES, pools["name"], used)
+        pools["date"] = self._unused(DATES, pools["name"], used) if self.dates else pools["name"]
         for at, text in zip(frame.slots, frame.protected, strict=True):
             key = text, seen[text]
             seen[text] += 1

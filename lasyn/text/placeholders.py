@@ -50,6 +50,7 @@ CODE = "|".join(
         r"(?<![\w-])(?:--[a-z][\w-]+(?:=[\w,/-]+)?|(?<![^\s(\['\"“‘])-[A-Za-z](?![\w-]))",
         r"(?<![\w&@#])[@#][^\W\d]\w+",
         r"(?<![^\s(\['\"“‘])\*?\.[a-z][a-z0-9]{1,20}\b",
+        r"\b(?=YY|DD|MM|HH|yy|dd|hh)[YMDHSymdhs]{2,4}(?:[-/.:][YMDHSymdhs]{2,4}){1,5}\b",
         # Names of files, hosts, variables and functions.
         r"(?<![\w./-])(?:[\w-]{1,80}/){0,20}\w[\w-]{1,80}(?:(?:\.(?=[a-z]\w)|::)\w[\w-]{0,80})+"
         r"(?:\(\)|(?::\d{2,5})?/[\w/.?=&%#~+-]*(?<![.?]))?",
@@ -57,7 +58,7 @@ CODE = "|".join(
     ]
 )
 # A line with none of these has no protected text, and needs no closer look.
-HINT = re.compile(r"[%{$`@#_/\\]|:[\w:]|\.[a-z]|\(\)|(?<!\w)-[A-Za-z-]|[a-z][A-Z]")
+HINT = re.compile(r"[%{$`@#_/\\]|:[\w:]|\.[a-z]|\(\)|(?<!\w)-[A-Za-z-]|[a-z][A-Z]|[YDMydm]{2}[-.]")
 PROTECTED = re.compile(f"{CODE}|{FORMAT}")
 FORMATS = re.compile(FORMAT)
 # These are filled in one after another, so they must keep their order.

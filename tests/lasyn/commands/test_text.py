@@ -54,8 +54,11 @@ def test_invisible_characters_change_nothing(name):
 
 
 @pytest.mark.parametrize("name", PARAGRAPHS)
-def test_unknown_characters_are_named_with_their_line(name):
-    done = run("lasyn", "translate", name, "--beam", 1, stdin="Tom\n你好 Tom\nTom 🙂\n")
+def test_unknown_characters_come_back_or_with_raw_are_named_with_their_line(name):
+    text = "Tom\n你好 Tom\nTom 🙂\n"
+    _, greeting, smile = load(name).translate(text.splitlines())
+    assert ("你好" in greeting.text, smile.text[-2:]) == (True, " 🙂")
+    done = run("lasyn", "translate", name, "--beam", 1, "--raw", stdin=text)
     warnings = [line for line in done.err.splitlines() if "does not know" in line]
     assert warnings == [
         "lasyn: warning: standard input:2: the model does not know 你 好",

@@ -180,11 +180,11 @@ def test_revising_changes_the_word_and_no_other_byte(case):
             "Gib deine\xa0Zahl ein",
             "Gib <b>deine&nbsp;Zahl </b>ein",
         ),
-        ("<a>Geben Sie</a> {x} ein", "Gib Smith ein", "<a>Gib</a> {x} ein"),
+        ("<a>Geben Sie</a> {x} ein", "Gib Nokia ein", "<a>Gib</a> {x} ein"),
         ("Lesen <i>Sie das</i> Buch", "Lies das Buch", "Lies <i>das</i> Buch"),
         (
             "{a} liest <b>das Buch</b>.",
-            "Das Buch wird von Smith gelesen.",
+            "Das Buch wird von Nokia gelesen.",
             "<b>Das Buch</b> wird von {a} gelesen.",
         ),
     ],

@@ -10,11 +10,12 @@ from lasyn import InputError
 from lasyn.text import placeholders
 from scripted import scripted
 
-KEPT = """%s %d %5.2f %-10s %1$s %(name)s %(n)d %lu %<PRIuMAX> %@ %1 %L2 %d%% %APPDATA% %{user} {} {0}
-{name} {0:.2f} {x!r:>{width}} {{name}} {{{raw}}} ${user} $HOME $1 $(pwd) #{id} :name :appName
-https://example.com/a_(b)?x=1&y=%20#top www.example.org info@example.com `ls` settings.py
-/usr/bin/env ~/notes C:\\new\\table.txt --dry-run -v snake_case __init__ print() camelCase .gitignore
-std::vector @maria #news <file> &copy; Łódź 東京 %dx%d %s/%s {n}px""".split()  # noqa: SIM905
+LISTED = r"""%s %d %5.2f %-10s %1$s %(name)s %(n)d %lu %<PRIuMAX> %@ %1 %L2 %d%% %APPDATA% %{user}
+{} {0} {name} {date} {0:.2f} {x!r:>{width}} {{name}} {{{raw}}} ${user} $HOME $1 $(pwd) #{id} :name
+:appName https://example.com/a_(b)?x=1&y=%20#top www.example.org info@example.com `ls` settings.py
+/usr/bin/env ~/notes C:\new\table.txt --dry-run -v snake_case __init__ print() camelCase .gitignore
+std::vector @maria #news <file> &copy; Łódź 東京 %dx%d %s/%s {n}px YYYY-MM-DD"""
+KEPT = LISTED.split()
 KEPT += ["{{ user|title }}", "{n, number, percent}", "`make clean`", "`<b>`", "`a\u200b  e\u0301`"]
 
 
@@ -58,9 +59,9 @@ def test_prose_is_not_protected(prose):
         ("{% if a %}Yes{% else %}No{% endif %}", ["Yes", "No"]),
         ("{n, plural, =0 {None} one {# file} other {# files}}", ["None", "1 file", "27 files"]),
         ("{g, select, f {{n, plural, other {Her # cats}}} other {#1}}", ["Her 27 cats"]),
-        ("Smith met {name} on {date}", ["Smith met Miller on 14.05.2021"]),
+        ("Nokia met {name} on {date}", ["Nokia met Samsung on 14.05.2021"]),
         ("Dvořák has %d file%s", ["Dvorák has 1 file"]),
-        ('<a href="%s">Log in</a> as <b>%s</b>', ["Log in as Smith"]),
+        ('<a href="%s">Log in</a> as <b>%s</b>', ["Log in as Nokia"]),
     ],
 )
 def test_what_the_model_reads(line, asked):
@@ -78,7 +79,7 @@ def test_numbered_placeholders_may_change_places_but_unnumbered_ones_fail_by_nam
 
 
 def test_a_lost_or_doubled_stand_in_is_tried_again_and_then_named():
-    book = {"Greet Smith": "Hallo", "Greet Max": "Hallo Max Max", "Greet X1": "Hallo X1"}
+    book = {"Greet Nokia": "Hallo", "Greet Max": "Hallo Max Max", "Greet X1": "Hallo X1"}
     assert scripted(book).translate("Greet {name}")[0].text == "Hallo {name}"
     (lost,) = scripted(lambda _: "Hallo").translate("Hi. Greet {name}")
     assert (lost.hypotheses, lost.error) == ([], "the translation of sentence 2 loses {name}")

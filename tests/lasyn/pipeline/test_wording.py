@@ -42,7 +42,7 @@ def test_a_name_keeps_its_spelling_and_a_word_that_stays_broken_is_named():
 def test_capitals_are_translated_in_sentence_case():
     book = {
         "Close the NASA gate, Obama": "Schließ das NASA-Tor, Obama",
-        "Smith left": "Smith ging",
+        "Nokia left": "Nokia ging",
     }
     translator = scripted(book, GERMAN)
     whole, held = translator.translate(["CLOSE THE NASA GATE, OBAMA", "{name} LEFT"])
@@ -63,7 +63,7 @@ def test_capitals_are_translated_in_sentence_case():
             "„Come mit“, sagte sie.",
         ),
         ("Stable Content", "Stable content", "Fester Inhalt", "Fester Inhalt"),
-        ("Uploaded to :page", "Uploaded to Smith.", "Auf Smith geladen.", "Auf :page geladen"),
+        ("Uploaded to :page", "Uploaded to Nokia.", "Auf Nokia geladen.", "Auf :page geladen"),
         ("YES", "Yes", "Ja", "JA"),
     ],
 )
@@ -87,3 +87,15 @@ def test_a_clean_sentence_is_searched_once():
     assert translator.translate("The dog barks.")[0].text == "Der Hund bellt."
     assert translator.script.asked == ["The dog barks."]
     assert "words" not in vars(translator._pipeline.masker.literacy.source)  # no list was loaded
+
+
+def test_a_label_gets_no_full_stop_and_no_untranslated_alternative():
+    book = {
+        "Shut the door": ["Tür zu.", "Shut the door", "Tür zu"],
+        "and so on": "und usw.",
+        "Crop": "- -",
+    }
+    label, short, empty = scripted(book, GERMAN).translate(list(book), nbest=3)
+    assert [(each.text, each.words) for each in label.hypotheses] == [("Tür zu", ["Tür", "zu"])]
+    assert short.text == "und usw."
+    assert empty.warnings == ["the translation leaves 'Crop' untranslated"]
