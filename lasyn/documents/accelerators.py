@@ -76,13 +76,14 @@ class Accelerator:
         return whole and not (all(known) and min(map(len, halves)) > 2)
 
 
-def mark_in_use(strings: Iterable[str], language: str | None) -> str | None:
+def mark_in_use(strings: Iterable[str]) -> str | None:
     """The mark that most often stands in a capitalised word of a label, if any does."""
     counts = Counter(
         mark
         for text in strings
         for mark in MARKS
-        if (word := Accelerator(mark, language).take(text)[1])
-        if (unmarked := word.replace(mark, "")).istitle() or unmarked == "OK"
+        if text.count(mark) == 1 and len(text) <= LONGEST_LABEL
+        if (found := MARKED_WORD[mark].search(text))
+        if (unmarked := found["word"].replace(mark, "")).istitle() or unmarked == "OK"
     )
     return max(counts, key=counts.__getitem__, default=None)

@@ -23,13 +23,9 @@ class Direction(NamedTuple):
     target_lang: str | None
     revising: bool = False  # it is a translation already
 
-    @property
-    def language(self) -> str | None:
-        """Of the text that is read."""
-        return self.target_lang if self.revising else self.source_lang
-
     def accelerator(self, mark: str | None) -> Accelerator | None:
-        return Accelerator(mark, self.language) if mark else None
+        language = self.target_lang if self.revising else self.source_lang
+        return Accelerator(mark, language) if mark else None
 
     def renamed(self, code: str) -> str | None:
         """What a file's language code becomes, if it names the language that is translated."""
@@ -61,7 +57,7 @@ class ParsedDocument:
         self.text = ""
         self.edits: list[Edit] = []
         self.stretches: list[Stretch] = []
-        self.omissions: list[Finding] = []  # prose that is out of reach
+        self.cautions: list[Finding] = []  # whatever the translations will be
         self.kept = 0  # translations that the file has already
 
     @property
@@ -89,7 +85,7 @@ class ParsedDocument:
                 findings.append(Finding(each.place, "error", each.plain, str(error)))
                 continue
             findings += self._findings(each, done[each], result)
-        unique = list(dict.fromkeys([*findings, *self.omissions]))
+        unique = list(dict.fromkeys([*findings, *self.cautions]))
         report = DocumentReport(self.name, len(self.stretches), self.kept, unique)
         return self.assemble(done), report
 

@@ -12,6 +12,7 @@ from lasyn.documents.prose import Prose, render
 from lasyn.documents.tags import TAG, tag_token
 from lasyn.documents.tokens import Escaped, Token, paired, scan
 from lasyn.documents.wrapping import with_breaks
+from lasyn.results import Finding
 
 # A bar separates plural forms in Vue and Laravel, and each form may start with its range.
 RANGE = r"(?:\{\d+\}|[\[\]][\d*]+, ?[\w*]+[\[\]])"
@@ -49,6 +50,10 @@ def string_tokens(
     done = 0
     for match, forms, end in _choices(string.text):
         tokens += _plain_tokens(string.cut(done, match.start()), known)
+        before, after = string.text[done : match.start()].strip(), string.text[end:].lstrip()
+        if (before[-1:].isalpha() or after[:1].islower()) and not document.direction.revising:
+            reason = "its ICU forms are translated apart from their sentence, and may not agree"
+            document.cautions.append(Finding(str(line), "warning", string.text, reason))
         choice, done = Prose(), match.start()
         for first, last in forms:
             choice.append(string.token("break", done, first))

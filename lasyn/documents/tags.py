@@ -34,4 +34,4 @@ def tag_token(string: Escaped, match: re.Match[str]) -> Token:
         kind = "break"
     elif match["tag"].endswith("/>") or name in ("img", "wbr"):
         kind = "mark" if name == "wbr" else "atom"
-    return string.token(kind, *match.span(), "" if kind == "atom" else name)
+    return string.token(kind, *match.span(), None if kind == "atom" else name)

@@ -107,7 +107,7 @@ def paired(tokens: Iterable[Token], lone: Kind) -> list[Token]:
             else:
                 unpaired.append(at)
     for at in (*unpaired, *stack):
-        found[at] = found[at]._replace(kind=lone, text="")
+        found[at] = found[at]._replace(kind=lone, text=found[at].raw if lone == "atom" else "")
     return found
 
 

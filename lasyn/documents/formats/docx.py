@@ -58,7 +58,7 @@ class WordDocument(ParsedDocument):
             raise Malformed("is not a Word document")
         check_size(sum(len(by_name[each]) for each in names), MAX_TEXT_BYTES, "its XML")
         self._parts = {}
-        self.omissions = [
+        self.cautions = [
             Finding(each, "warning", "", "the text of charts and SmartArt is not reached")
             for each in by_name
             if DRAWINGS.fullmatch(each)

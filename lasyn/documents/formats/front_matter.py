@@ -31,16 +31,18 @@ NEEDS_QUOTES = re.compile(r"^\W|:\s|:$|\s#|^(?:true|false|null|yes|no|on|off|[\d
 
 def add_front_matter(document: ParsedDocument, text: str) -> int:
     """Returns where the Markdown starts."""
-    block, line = BLOCK.match(text), LineCounter(text)
+    lines = re.sub("\r(?!\n)", "\n", text)  # the same offsets
+    block, line = BLOCK.match(lines), LineCounter(lines)
     assert block
-    for field in FIELD.finditer(text, *block.span(2)) if block[2] else ():
+    for field in FIELD.finditer(lines, *block.span(2)) if block[2] else ():
         kind = field.lastgroup or ""
+        old = text[slice(*field.span(kind))]
         pattern, escape = QUOTINGS.get(kind, (r"(?!)", str))
-        string = Escaped.decoded(field[kind], re.compile(pattern), lambda raw: raw[-1])
+        string = Escaped.decoded(old, re.compile(pattern), lambda raw: raw[-1])
         if block[1] == "+++" and kind == "single":  # TOML has no escape here
             escape = partial(re.sub, "'", "’")
         prose = document.add(list(words(string)), Style(escape), line(field.start()))
-        write = partial(_plain, prose, field[kind]) if kind == "plain" else partial(render, prose)
+        write = partial(_plain, prose, old) if kind == "plain" else partial(render, prose)
         document.edits.append((*field.span(kind), write))
     return block.end()
 

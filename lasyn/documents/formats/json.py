@@ -31,7 +31,7 @@ def read(data: bytes, name: str, direction: Direction) -> ParsedDocument:
         raise Malformed(f"is not valid JSON: {error.msg}", error.lineno) from None
     strings = [Escaped.decoded(each["string"], ESCAPE, _unescape) for _, each in values]
     only_ascii = text.isascii() and bool(re.search(r"\\u(?!00[0-7])", text))
-    mark = mark_in_use((each.text for each in strings), direction.language)
+    mark = mark_in_use(each.text for each in strings)
     style = Style(partial(_escape, only_ascii), accelerator=direction.accelerator(mark))
     extension, line = _is_extension(name, [keys for keys, _ in values]), LineCounter(text)
     for (keys, match), string in zip(values, strings, strict=True):

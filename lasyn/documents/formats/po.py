@@ -77,7 +77,7 @@ class Catalogue(ParsedDocument):
         self._forms, self._singular = _forms(self._plural_forms)
         said = fields.get("X-Accelerator-Marker")
         labels = (each.string("msgid").text for each in messages)
-        mark = said if said in MARKS else mark_in_use(labels, direction.source_lang)
+        mark = said if said in MARKS else mark_in_use(labels)
         self._accelerator = direction.accelerator(mark)
         for each in messages:
             if each.string("msgid").text not in ("translator-credits", "translator_credits"):

@@ -8,7 +8,9 @@ from lasyn.documents.passage import Style
 from lasyn.documents.tokens import Escaped, Token, scan
 from lasyn.documents.wrapping import with_breaks
 
-BULLET = re.compile(r"(?:(?<=\n)|\A\ufeff?)[ \t]*(?:[-*+•–]|#+|>+|\(?(?:\d{1,3}|[a-z])[.)])[ \t]+")
+BULLET = re.compile(
+    r"(?:(?<=[\r\n])|\A\ufeff?)[ \t]*(?:[-*+•–]|#+|>+|\(?(?:\d{1,3}|[a-z])[.)])[ \t]+"
+)
 
 
 def read(data: bytes, name: str, direction: Direction) -> ParsedDocument:

@@ -35,7 +35,7 @@ class Xliff(ParsedDocument):
         self._ascii = bool(OTHER_ENCODING.match(text))
         sources = (each for each in root.walk() if each.name == "source" and not each.children)
         labels = (characters(text[each.inside : each.closing]).text for each in sources)
-        self._accelerator = direction.accelerator(mark_in_use(labels, direction.source_lang))
+        self._accelerator = direction.accelerator(mark_in_use(labels))
         for file in [root] if self._second else (x for x in root.children if x.name == "file"):
             original = self._languages(file)
             for unit in _units(file, "segment" if self._second else "trans-unit", True):

@@ -15,7 +15,7 @@ def both(template):
 SAMPLES = {
     "a.json": r"""{"a": {"title":"⟦Say⟧ \"⟦hi⟧\"\n⟦Then go⟧", "n": 1.50, "list": ["⟦One⟧", null]},
   "id": "save_button", "icon": "./a.png", "$sum": "⟦Adds up⟧", "@a": {"description": "for you"},
-  "n": "⟦You have⟧ {n, plural, =0 {⟦no mail⟧} other {# ⟦mails⟧}}.",
+  "n": "⟦Inbox⟧: {n, plural, =0 {⟦no mail⟧} other {# ⟦mails⟧}}.",
   "forms": "{0} ⟦none⟧|[1,*] ⟦some⟧", "tags": "⟦Read⟧ <0>⟦this⟧</0> <code>and this</code>"}
 """,
     "messages.json": '{"a": {"message": "⟦Hello⟧", "description": "A greeting"}}\n',
@@ -93,6 +93,7 @@ SAVED = {
     "as it is": str,
     "BOM": lambda text: "\ufeff" + text,
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
     "no last newline": str.rstrip,
 }
 
@@ -105,6 +106,12 @@ def test_the_prose_changes_and_no_other_byte(name, saved):
     assert (found, report.findings) == (new, [])
     assert Fake(str).convert(old, name)[0] == old
     assert Fake().convert(old, name, revising=True)[0] == new
+
+
+def test_a_plural_inside_a_sentence_is_translated_with_a_warning():
+    old, new = both('["⟦Add⟧ {n, plural, one {# ⟦cat⟧} other {# ⟦cats⟧}} ⟦now⟧"]')
+    found, report = Fake().convert(old, "a.json")
+    assert (found, [each.kind for each in report.findings]) == (new, ["warning"])
 
 
 def cues(*texts, pause=0):
