@@ -100,6 +100,12 @@ class ParsedDocument:
     def replace(self, start: int, end: int, prose: Prose) -> None:
         self.edits.append((start, end, partial(render, prose)))
 
+    def note_kept(self, language: str) -> None:
+        """For a file that says it is in the source language, and yet has translations."""
+        if self.kept:
+            reason = f"says it is in {language}, but {self.kept} of its texts are not their sources"
+            self.cautions.append(Finding("1", "warning", "", f"{reason}; they are kept"))
+
     def _findings(
         self, stretch: Stretch, new: list[Token], result: Translation
     ) -> Iterator[Finding]:
@@ -112,6 +118,11 @@ class ParsedDocument:
             )
         elif result.warnings:
             yield Finding(stretch.place, "warning", old, "; ".join(result.warnings))
+
+
+def is_source_text(source: str, target: str) -> bool:
+    """In the source language's own catalogue: whether a target is its source, or a key's text."""
+    return target == source or bool(re.fullmatch(r"\w+(?:[._]\w+)+", source))
 
 
 def give_sources(prose: Prose, source: Prose) -> None:

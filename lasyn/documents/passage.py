@@ -164,13 +164,12 @@ class Stretch:
         before, after = ([(x.kind, x.kind == "space" or x.text) for x in y] for y in (old, new))
         found: list[Token] = []
         owed: list[Token] = []  # line breaks that stood among deleted words
-        for change, a, b, c, d in Levenshtein.opcodes(before, after):
-            owed += [] if change == "equal" else filter(_ends_line, old[a:b])
+        for step in Levenshtein.opcodes(before, after):
+            same, was = step.tag == "equal", old[step.src_start : step.src_end]
+            owed += (each for each in was if not same and _ends_line(each))
             _pay(owed, found)
-            for at, token in enumerate(new[c:d]):
-                if change == "equal" and token.kind in ("text", "space"):
-                    token = old[a + at]
-                found.append(token)
+            for at, token in enumerate(new[step.dest_start : step.dest_end]):
+                found.append(was[at] if same and token.kind in ("text", "space") else token)
                 _pay(owed, found)
         return found
 

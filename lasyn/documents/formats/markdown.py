@@ -25,7 +25,7 @@ PROSE_BLOCKS = ("paragraph_open", "heading_open")
 INLINE_DEPTH = 20  # markdown-it's time grows with it, on a line of brackets
 CELL = re.compile(r"(?:\\\||[^|])+")
 # What site generators read at the edges of a line: a task's box, an alert, a heading's id.
-EDGE = r"\A\[[ xX]\][ \t]|^\[![A-Za-z]+\]|^:::.*|^\{[%{].*[%}]\}$|[ \t]\{[#.:][^{}]*\}$"
+EDGE = r"\A\[[ xX]\][ \t]|^\[![A-Za-z]+\]|^:::.*|^\{[%{][^{}]*\}\}?$|[ \t]\{[#.:][^{}]*\}$"
 SPECIAL = re.compile(
     rf"(?P<edge>{EDGE}|(?<![ \t]) {{2,}}\n|\\\n|<br ?/?>)|\\[^\n]"
     r"|(?P<code>(?<!`)(`++)(?s:.){1,2000}?(?<!`)\3(?!`)|\$(?![\s\d])[^$\n]{1,200}(?<!\s)\$)"

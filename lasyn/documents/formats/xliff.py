@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from lasyn.documents.accelerators import mark_in_use
-from lasyn.documents.document import Direction, ParsedDocument, always, give_sources, same_language
+from lasyn.documents.document import (
+    Direction,
+    ParsedDocument,
+    always,
+    give_sources,
+    is_source_text,
+    same_language,
+)
 from lasyn.documents.limits import Malformed, decode
 from lasyn.documents.passage import Stretch, Style, Unfit
 from lasyn.documents.prose import Done, Prose, render
@@ -43,9 +50,11 @@ class Xliff(ParsedDocument):
                     self._revise(unit, source)
                 elif source:
                     self._translate(unit, source, original)
+            if original:
+                self.note_kept(file.attributes.get("trgLang") or file.attributes["target-language"])
 
     def _languages(self, file: Element) -> bool:
-        """Check and set them. True if its targets are in the source language, like sources."""
+        """Check and set them. True if the file is the source language's own."""
         keys = ("srcLang", "trgLang") if self._second else ("source-language", "target-language")
         source, target = map(file.attributes.get, keys)
         ours, renamed = self.direction.target_lang, self.direction.renamed(target or "")
@@ -68,7 +77,8 @@ class Xliff(ParsedDocument):
     def _translate(self, unit: Element, source: Element, original: bool) -> None:
         target, text = unit.child("target"), self.text
         filled = target is not None and self._is_translation(unit, source, target)
-        if filled and not original:
+        texts = (text[each.inside : each.closing] for each in (source, target or source))
+        if filled and not (original and is_source_text(*texts)):
             self.kept += 1
             return
         source = (target if filled else unit.child("seg-source")) or source

@@ -93,8 +93,17 @@ msgstr[1] ""
 
 
 def test_the_source_languages_catalogue_is_translated_from_its_own_texts():
-    old = HEADER.replace("de", "en") + 'msgid "menu.open"\nmsgstr "Open it"\n'
-    assert translations(Fake().convert(old, "en.po")[0]) == ["OPEN IT"]
+    pairs = {"menu.open": "Open it", "Close": "Close", "Save": "Sichern"}
+    old = "\n".join(f'msgid "{key}"\nmsgstr "{text}"\n' for key, text in pairs.items())
+    new, report = Fake().convert(HEADER.replace("de", "en") + old, "en.po")
+    assert translations(new) == ["OPEN IT", "CLOSE", "Sichern"]
+    assert [each.kind for each in report.findings] == ["warning"]
+
+
+def test_numeric_escapes_are_read():
+    new, _ = (fake := Fake()).convert(catalogue(r"\a caf\303\251 \033"), "a.po")
+    assert fake.asked == ["\a café \033"]
+    assert new.endswith('msgstr "\\a CAFé \\033"\n')
 
 
 def test_a_file_without_a_header_gets_one():

@@ -75,6 +75,13 @@ def test_a_segmented_source_gives_a_segmented_target():
     )
 
 
+def test_the_source_languages_own_file_is_translated_from_its_targets():
+    old = unit("<source>menu.open</source><target>Open</target>")
+    new, _ = Fake().convert(first(old, 'source-language="en" target-language="en"'), "a.xlf")
+    languages = 'source-language="en" target-language="de"'
+    assert new == first(old.replace("<target>Open", f"{NEW}OPEN"), languages)
+
+
 def test_version_2():
     root = '<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en"'
     source = '<source>Pay <pc id="1">now</pc> <ph id="2"/></source>'
