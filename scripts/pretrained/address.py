@@ -1,6 +1,6 @@
 """Revising one form of address into the other, on references that come in both.
 
-CONTROLS, beside DATA, holds the address and interface sets.
+The folder controls, beside DATA, holds the address and interface sets.
 """
 
 import re
@@ -80,7 +80,7 @@ def exactness(trial: Trial, misses: list[str]) -> Iterator[Row]:
                 for system, texts in systems.items()
             }
             misses += [
-                f"{code} {level} {each.status} {each.warnings}\n{each.source}\n{draft}\n{each.text}\n{reference}\n"
+                "\n".join([f"{level}: {each.status}", each.source, draft, each.text, reference, ""])
                 for each, draft, reference, good in zip(
                     found, drafts, wanted, right["`revise`"], strict=True
                 )

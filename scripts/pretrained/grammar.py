@@ -1,11 +1,10 @@
-"""--tense and --voice, on sentences whose English parse says that they can take the control.
+"""--tense and --voice on human translations whose English parse says that they can take them.
 
-grammar.tsv holds model-labelled outputs: `good` is grammatical and faithful, `inherited` has only
-the free translation's faults, and `broken` has one that the control added. Outputs that it has no
-label for are written to WORK/unlabelled.tsv.
+grammar.tsv has a model's label for each output, by its digest: `broken` if the change added a
+fault, and otherwise `good`. Outputs that it has no label for are written to WORK/unlabelled.jsonl.
 """
 
-import csv
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -16,12 +15,10 @@ from typing import Any
 import spacy
 from trial import NAMES, Row, Trial
 
-import lasyn
 from lasyn.text.sentences import split_sentences
 
 SENTENCES = 50
 LABELS = Path(__file__).with_suffix(".tsv")
-VERDICTS = ("good", "inherited", "broken")
 CONTROLS = {"past": "tense", "future": "tense", "passive": "voice"}
 CORPORA = {"tatoeba": "Tatoeba", "news": "news"}
 # Verbs with an object that have no passive, or whose German and French equivalents have none.
@@ -63,39 +60,34 @@ def chosen(trial: Trial, language: str, corpus: str, value: str) -> list[tuple[i
     return trial.kept([value == "passive", SENTENCES, NO_PASSIVE, lines], choose)
 
 
-def rows(trial: Trial, language: str, unlabelled: list[list]) -> Iterator[Row]:
-    with LABELS.open(encoding="utf-8") as file:
-        table = csv.DictReader(file, delimiter="\t")
-        labels = {(row["free"], row["controlled"]): row["label"] for row in table}
+def digest(draft: str, text: str) -> str:
+    return hashlib.sha256(f"{draft}\n{text}".encode()).hexdigest()[:12]
+
+
+def rows(trial: Trial, language: str, unlabelled: list[dict]) -> Iterator[Row]:
+    labels = dict(line.split() for line in LABELS.read_text().splitlines())
     for value, name in CONTROLS.items():
         for corpus, title in CORPORA.items():
             numbers, sources = zip(*chosen(trial, language, corpus, value), strict=True)
-            found = trial.controlled(language, sources, **{name: value})
-            met = [pair for pair in zip(numbers, found, strict=True) if pair[1]["status"] == "met"]
-            verdicts = [labels.get((row["free"], row["text"])) for _, row in met]
-            unlabelled += [
-                [language, value, corpus, number, "", row["free"], row["text"]]
-                for (number, row), verdict in zip(met, verdicts, strict=True)
-                if not verdict
-            ]
-            output = trial.work / "output.jsonl"
-            records = ({"source": r["source"], "hypotheses": [{"text": r["text"]}]} for _, r in met)
-            output.write_text("".join(json.dumps(each) + "\n" for each in records))
-            asked: Any = {name: value, "tagger": trial.taggers[language]}
-            statuses = [row["status"] for row in found]
+            references = trial.lines(language, corpus, language)
+            drafts = [references[number - 1] for number in numbers]
+            found = trial.controlled(language, sources, drafts, **{name: value})
+            met = [each for each in found if each["status"] == "met"]
+            verdicts = [labels.get(digest(each["free"], each["text"])) for each in met]
+            pairs = zip(met, verdicts, strict=True)
+            unlabelled += [each | {name: value} for each, verdict in pairs if not verdict]
+            statuses = [each["status"] for each in found]
             yield {
-                "English to": NAMES[language],
+                "language": NAMES[language],
                 "control": value,
                 "text": title,
-                **{f"`{s}`": statuses.count(s) / len(found) for s in ("met", "already", "failed")},
-                **{v: verdicts.count(v) / len(met) if all(verdicts) else None for v in VERDICTS},
-                "spaCy agrees": lasyn.evaluate(output, **asked)[f"{name} holds"],
+                **{f"`{each}`": statuses.count(each) for each in ("met", "already", "failed")},
+                "`met`, but broken": verdicts.count("broken") if all(verdicts) else None,
             }
 
 
 if __name__ == "__main__":
-    trial, unlabelled = Trial(__doc__), list[list]()
+    trial, unlabelled = Trial(__doc__), list[dict]()
     table = [row for language in trial.languages for row in rows(trial, language, unlabelled)]
-    trial.table("grammar", table, dict.fromkeys(table[0], ".0%"))
-    with (trial.work / "unlabelled.tsv").open("w", encoding="utf-8") as file:
-        csv.writer(file, delimiter="\t", lineterminator="\n").writerows(unlabelled)
+    trial.table("grammar", table, {})
+    (trial.work / "unlabelled.jsonl").write_text("".join(json.dumps(x) + "\n" for x in unlabelled))

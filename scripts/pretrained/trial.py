@@ -4,7 +4,7 @@ import argparse
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -54,20 +54,27 @@ class Trial:
             path.write_text(json.dumps(run()))
         return json.loads(path.read_text())
 
-    def controlled(self, language: str, lines: Sequence[str], **options: Any) -> list[dict]:
-        """A row for each line, with its text, status, free translation and all its outputs."""
+    def controlled(
+        self, language: str, lines: Sequence[str], drafts: Sequence[str] = (), **options: Any
+    ) -> list[dict]:
+        """A row for each line, with its text, status, free translation and all its outputs.
+
+        `drafts` are revised, if they are given.
+        """
 
         def run() -> list[dict]:
+            model = shipped(language)
+            work = partial(model.revise, drafts) if drafts else model.translate
             return [
                 {"source": each.source, "text": each.text, "status": each.status}
                 | {"free": (each.free or each).text, "all": [h.text for h in each.hypotheses]}
-                for each in shipped(language).translate(lines, **options)
+                for each in work(lines, **options)
             ]
 
         head = find_model(f"t5-small-en-{language}", ["graft.json"]) / "head.safetensors"
         files = (head, LANGUAGES / f"{language}.toml")
         hashes = [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
-        return self.kept([hashes, lines, options], run)
+        return self.kept([hashes, lines, options, *drafts], run)
 
     def table(self, name: str, rows: Iterable[Row], formats: Mapping[str, str]) -> None:
         table = markdown_table(rows, formats)

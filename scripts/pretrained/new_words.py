@@ -1,0 +1,63 @@
+"""Whether the words that a control brings in exist, as hunspell's dictionaries judge them.
+
+It needs the hunspell command, with de_DE and fr_FR. The product uses neither.
+"""
+
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from trial import NAMES, Row, Trial, shipped
+
+DICTIONARIES = {"de": "de_DE", "fr": "fr_FR"}
+# With its apostrophe, since hunspell knows an elided word only so.
+WORD = re.compile(r"[^\W\d]+['’]?")
+
+
+def rejected(words: Iterable[str], language: str) -> set[str]:
+    command = ["hunspell", "-l", "-i", "utf-8", "-d", DICTIONARIES[language]]
+    text = "\n".join(each + "a" * each.endswith("'") for each in words)
+    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=True)
+    return set(done.stdout.split())
+
+
+def words_of(text: str) -> Counter[str]:
+    return Counter(WORD.findall(text.replace("’", "'")))
+
+
+def rows(trial: Trial, language: str) -> Iterator[Row]:
+    model, corpora = shipped(language), ("tatoeba", "news")
+    sources, drafts = (
+        [line for each in corpora for line in trial.lines(language, each, side)]
+        for side in ("en", language)
+    )
+    names = ("formality", "addressees", "instructions", "tense", "voice")
+    requests = [{each.name: each.value} for each in model.controls() if each.name in names]
+    # A line's requests stand together, so that it is parsed once.
+    found = model.revise(
+        [each for each in drafts for _ in requests],
+        [each for each in sources for _ in requests],
+        requests=requests * len(drafts),
+    )
+    for name in names:
+        own = [x for at, x in enumerate(found) if name in requests[at % len(requests)] and x.free]
+        new: Counter[str] = Counter()
+        for each in own:
+            assert each.free
+            old = words_of(each.free.text.lower())
+            new += Counter({x: n for x, n in words_of(each.text).items() if x.lower() not in old})
+        wrong = sorted(rejected(new, language))
+        yield {
+            "language": NAMES[language],
+            "control": name,
+            "changed lines": len(own),
+            "new words": new.total(),
+            "rejected": sum(new[each] or 1 for each in wrong),
+            "which": ", ".join(wrong),
+        }
+
+
+if __name__ == "__main__":
+    trial = Trial(__doc__, lines=1000)
+    trial.table("new-words", [x for language in trial.languages for x in rows(trial, language)], {})
