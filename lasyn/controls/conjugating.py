@@ -1,11 +1,13 @@
 """A verb of a draft in another form, from the dictionary."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
+from lasyn.controls.declining import agreement
 from lasyn.controls.reader import Tagged
 from lasyn.controls.rules import Entry
-from lasyn.languages.analysis import Analysis, Features, features, overlaid
+from lasyn.languages.analysis import Analysis, Features, features, fits, overlaid
 from lasyn.languages.forms import Forms, has_tag
 from lasyn.languages.morphology import Morphology
 from lasyn.text.lexicon import normal
@@ -13,6 +15,7 @@ from lasyn.text.tagset import is_finite
 
 RARER = 1.0  # nats, for each reading of a word but the likeliest
 PERSON = ("Person=", "Number=")
+THIRDS = [features(f"Person=3 Number={each}") for each in ("Sing", "Plur")]
 FINITE, THIRD = "VerbForm=Fin", "Person=3"
 
 
@@ -24,30 +27,43 @@ def conjugated(entry: Entry, draft: Tagged, forms: Forms) -> dict[str, float]:
     front = "" if entry.joined is None else normal(draft.words[entry.joined])
     if entry.half == "particle":
         return {each.particle: 0.0 for each in analyses[:1] if each.particle}
-    given = sum(each.startswith(PERSON) for each in form.features) == len(PERSON)
-    persons: list[Features] = [frozenset()]
-    if not given and not form.nonfinite:
-        like = at if entry.like is None else entry.like
-        models = analyses if like == at else dictionary.analyses(normal(draft.words[like]))
-        persons = _persons(models, like, draft, forms) or persons
     found: dict[str, float] = {}
-    for each in analyses:
-        if entry.like is None and persons[0] and _person(each) not in (*persons, frozenset()):
-            continue
+    for each, wanted in _targets(analyses, entry, draft, forms):
         lemma = form.lemma or each.lemma
         if form.auxiliary:
-            lemma = (
-                dictionary.verbs.auxiliary(front + lemma) or dictionary.verbs.auxiliary(lemma) or ""
-            )
-        for person in persons:
-            kept = frozenset() if form.nonfinite or FINITE not in each.features else each.features
-            wanted = overlaid(overlaid(kept, person), form.features)
-            for cell in dictionary.forms(lemma, wanted)[: None if form.every else 1]:
-                word = cell.word.removeprefix(cell.particle) if entry.half else cell.word
-                word = word if form.lemma or form.auxiliary else front + word
-                if form.test.spelled(word):
-                    found.setdefault(word, RARER * bool(found and not form.every))
+            auxiliary = dictionary.verbs.auxiliary
+            lemma = auxiliary(front + lemma) or auxiliary(lemma) or ""
+        for cell in [x for x in dictionary.verbs.paradigm(lemma) if fits(x, wanted)][:1]:
+            word = cell.word.removeprefix(cell.particle) if entry.half else cell.word
+            word = word if form.lemma or form.auxiliary else front + word
+            if form.test.spelled(word):
+                found.setdefault(word, RARER * bool(found))
     return found
+
+
+def _targets(
+    analyses: Sequence[Analysis], entry: Entry, draft: Tagged, forms: Forms
+) -> Iterator[tuple[Analysis, Features]]:
+    """The readings of the verb that fit its sentence, each with the features that it is to get."""
+    at, form, dictionary = entry.place, entry.form, forms.morphology
+    assert at is not None and form and form.features is not None and dictionary
+    persons: list[Features] = [frozenset()]
+    if entry.like and form.agrees is not None:
+        persons = agreement(entry.like, form.agrees, draft, forms)
+    elif entry.like:
+        other = dictionary.analyses(normal(draft.words[entry.like[0]]))
+        persons = _persons(other, entry.like[0], draft, forms)
+    elif not all(each in " ".join(form.features) for each in PERSON) and not form.nonfinite:
+        persons = _persons(analyses, at, draft, forms) or THIRDS
+        analyses = [each for each in analyses if _person(each) in (*persons, frozenset())]
+    for each, person in product(analyses, persons):
+        timed = each
+        if entry.timed is not None:
+            timed = next(iter(dictionary.analyses(normal(draft.words[entry.timed]))), each)
+        kept = timed.features if FINITE in timed.features else features(FINITE)
+        if form.nonfinite:
+            kept = frozenset()
+        yield each, overlaid(overlaid(kept, person), form.features)
 
 
 def _narrowed(

@@ -26,10 +26,15 @@ def changed_content(
 ) -> str | None:
     """For a change of grammar: each content word stays, in some form. `helpers` come and go."""
     for one, other, what in ((before, after, "lose"), (after, before, "add")):
-        left = {key for word, _ in _only(other, one) for key in forms.lemmas(word)}
+        others = [normal(word) for word, _ in _only(other, one)]
+        lemmas = {*helpers, *(each for word in others for each in forms.lemmas(word))}
         for word, tag in _only(one, other):
-            own = forms.lemmas(word)
-            matched = own & {*helpers, *left} or any(forms.related(word, each) for each in left)
+            low = normal(word)
+            matched = forms.lemmas(word) & lemmas or any(
+                # A particle may have joined its verb, or left it.
+                each.startswith(low) or _inflects(each, low, forms) or _inflects(low, each, forms)
+                for each in others
+            )
             if CONTENT.match(tag) and word[-1].isalnum() and not matched:
                 return f"the change would {what} “{word}”"
     return None
@@ -62,6 +67,11 @@ def lost_content(before: Tagged, after: Tagged, asked: Collection[str], forms: F
     if len(unasked) > sum(bool(NOUN.match(tag)) for _, tag in lost):
         return f"the change would add “{unasked[-1]}”"
     return None
+
+
+def _inflects(word: str, other: str, forms: Forms) -> bool:
+    """Whether `other` ends with a form of `word`."""
+    return other.endswith(tuple(each for each in forms.inflections(word) if len(each) > 2))
 
 
 def _only(one: Tagged, other: Tagged) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lasyn.controls.conjugating import conjugated
+from lasyn.controls.declining import declined
 from lasyn.controls.reader import Tagged
 from lasyn.controls.rules import Entry
 from lasyn.languages.forms import Form, Forms, WordTest, has_tag
@@ -89,10 +90,14 @@ def _choices(
             return hyphen + word.upper()
         return hyphen + (word[:1].upper() + word[1:] if capital else word)
 
-    if entry.form and entry.form.table is not None:
-        joined = entry.form.test.table.joined
+    if (form := entry.form) and (form.table is not None or form.declines):
+        joined, table = form.test.table.joined, form.table or {}
         hyphen = hyphen if joined is None else "-" * joined
-        for word in entry.form.table.get(normal(own), "").split() or [own.lstrip("-")]:
+        # In a longer phrase, a word such as ihr is no pronoun.
+        spelled = table.get(own if at else "", table.get(normal(own), "")).split()
+        if form.declines and form.features and (len(entry.part) > 1 or not spelled):
+            spelled = declined(at, entry.part, form.of[0], form.features, draft, forms)
+        for word in spelled or [own.lstrip("-")] * (not form.declines):
             yield hyphen + word, Spelling()
         return
     if entry.conjugates:

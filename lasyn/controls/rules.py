@@ -18,7 +18,7 @@ from lasyn.text.lexicon import normal
 ITEM = re.compile(
     r"((?P<when>[a-z]+)>)?"
     r"(\{(?P<words>[^}]+)\}|((?P<joined>[a-z]+)\+)?(?P<part>[a-z]+)(\.(?P<half>verb|particle))?"
-    r"((?P<inflect>~)|:(?P<form>[A-Z_]+)(=(?P<like>[a-z]+))?)?)"
+    r"((?P<inflect>~)|:(?P<form>[A-Z_]+)(=(?P<like>[a-z]+)(=(?P<timed>[a-z]+))?)?)?)"
     r"(?P<optional>\?)?( |$)"
 )
 
@@ -34,12 +34,14 @@ class Entry(NamedTuple):
     optional: bool = False
     joined: int | None = None  # the place of a particle that goes in front of it
     half: str | None = None  # only a separable verb's particle, or the verb without it
-    like: int | None = None  # the place of a verb whose person and number it takes
+    part: range = range(0)  # the places of its whole phrase
+    like: range | None = None  # those of a verb or a phrase whose person and number it takes
+    timed: int | None = None  # the place of a verb whose tense and mood it takes
 
     @property
     def conjugates(self) -> bool:
         """Whether its forms come from the dictionary."""
-        return self.form is not None and self.form.features is not None
+        return self.form is not None and self.form.features is not None and not self.form.declines
 
 
 class Rules:
@@ -78,7 +80,7 @@ class Rules:
             raise InputError(f"cannot read the rewrite {to}")
         for item in items:
             self._form(item["form"])
-            for name in {*item.group("part", "joined", "when", "like")} - {
+            for name in {*item.group("part", "joined", "when", "like", "timed")} - {
                 None,
                 *pattern.groupindex,
             }:
@@ -115,10 +117,13 @@ class Rules:
                 entry = own[at]
                 if item["form"] or item["inflect"]:
                     entry = Entry(at, inflect=True, form=self._form(item["form"]))
-                    entry = entry._replace(keep=not entry.form)
+                    entry = entry._replace(
+                        keep=not entry.form, part=range(*match.span(item["part"]))
+                    )
                 yield entry._replace(
                     optional=optional or entry.optional,
                     joined=joined[0] if joined else None,
                     half=item["half"],
-                    like=match.start(item["like"]) if item["like"] else None,
+                    like=range(*match.span(item["like"])) if item["like"] else None,
+                    timed=match.start(item["timed"]) if item["timed"] else None,
                 )

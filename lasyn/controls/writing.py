@@ -1,7 +1,7 @@
 """Writing changed words into a draft's own string."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from lasyn.controls.reader import Tagged
@@ -22,6 +22,7 @@ def write(draft: Tagged, words: Sequence[Placed], forms: Forms) -> str:
         *(_elided(draft, *pair, forms) for pair in zip(words, words[1:], strict=False)),
         words[-1],
     ]
+    words = list(_contracted(words, forms))
     curly = "’" in text and "'" not in text
     parts = [text[: places[0].start]]
     for before, (at, word) in zip([None, *words], words, strict=False):
@@ -48,6 +49,17 @@ def carried_over(draft: Tagged, read: Sequence[str], new: Tagged) -> str:
         old = draft.draft[draft.places[begin].start : draft.places[end - 1].stop] if end else ""
         parts += [gap, old if kind == "equal" else new.draft[start:stop]]
     return "".join(parts)
+
+
+def _contracted(words: Sequence[Placed], forms: Forms) -> Iterator[Placed]:
+    """A new word joins the next where the language has one word for both, as vom."""
+    joined = {both: word for word, both in forms.language.forms.contractions.items()}
+    skip = False
+    for (at, word), (_, following) in zip(words, [*words[1:], (None, "")], strict=True):
+        one = joined.get(f"{word.lower()} {following}") if at is None else None
+        if not skip:
+            yield at, (word[0] + one[1:] if one else word)
+        skip = bool(one)
 
 
 def _elided(draft: Tagged, own: Placed, following: Placed, forms: Forms) -> Placed:

@@ -53,6 +53,11 @@ def alternatives(text: str) -> list[Features]:
     return list(map(features, text.split("|")))
 
 
+def fits(analysis: Analysis, wanted: Features) -> bool:
+    """Whether it has no other value for any of these features. One that it lacks is no obstacle."""
+    return overlaid(wanted, analysis.features) >= wanted
+
+
 def overlaid(old: Features, new: Features) -> Features:
     """`old` with the values of `new` in place of its own."""
     names = {each.partition("=")[0] for each in new}

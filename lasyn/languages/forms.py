@@ -91,7 +91,7 @@ class Form(NamedTuple):
     of: list[Features]
     lemma: str
     auxiliary: bool
-    every: bool
+    agrees: Features | None
     table: dict[str, str] | None
     spell: Conjugation | None  # where no rule fits, any inflection that it allows will do
     prefixed: re.Pattern | None  # the words that take one of the language's prefixes
@@ -103,14 +103,19 @@ class Form(NamedTuple):
         forms, dictionary = language.forms, morphology_of(language.dictionary)
         if table.features is not None and not dictionary:
             raise InputError("features need a [dictionary]")
+        agrees = None if table.agrees is None else alternatives(table.agrees)[0]
         return cls(
             WordTest.read(table, dictionary),
             None if table.features is None else alternatives(table.features)[0],
-            *(alternatives(table.of), table.lemma, table.auxiliary, table.every, table.table),
+            *(alternatives(table.of), table.lemma, table.auxiliary, agrees, table.table),
             Conjugation(table.spell, forms.stems, forms.inseparable) if table.spell else None,
             re.compile(table.prefixed) if table.prefixed else None,
             [(re.compile(old), re.compile(new)) for old, new in table.agree],
         )
+
+    @property
+    def declines(self) -> bool:
+        return any(each.startswith("Case=") for each in self.features or ())
 
     @property
     def nonfinite(self) -> bool:
@@ -146,6 +151,10 @@ class Forms:
         low = normal(word)
         full = [x for x in self.alike(low) if not x.endswith("'")] if low.endswith("'") else []
         return [each.capitalize() if word[0].isupper() else each for each in full] or [word]
+
+    def uncontracted(self, word: str) -> str:
+        """The last of the words that it stands for, as dem for vom."""
+        return self.language.forms.contractions.get(normal(word), normal(word)).split()[-1]
 
     def before(self, word: str, following: str) -> str:
         """The spelling of `word` that the next word asks for, in lower case."""

@@ -56,6 +56,7 @@ class FormTable(Schema):
     shifts: list[str] = []
     groups: list[str] = []
     alike: list[str] = []
+    contractions: dict[str, str] = {}  # such as vom = "von dem"
     vowel: Regex = "[aeiouyœàâéèêîïôû]"  # the start of a word before which others are elided
 
 
@@ -65,9 +66,10 @@ class Variant(Schema, frozen=True):
     of: str = ""  # features
     word: Regex
     to: str
+    agreeing: bool = False  # they are masculine and feminine, in the singular and then the plural
 
 
-class Subject(Schema, frozen=True):
+class Pronoun(Schema, frozen=True):
     """A pronoun that tells a verb's person and number."""
 
     words: Regex
@@ -92,7 +94,8 @@ class DictionaryTable(Schema, frozen=True):
     respell: tuple[tuple[Regex, str], ...] = ()  # older spellings, and today's
     variants: tuple[Variant, ...] = ()
     nominals: NominalTable | None = None
-    subjects: tuple[Subject, ...] = ()
+    subjects: tuple[Pronoun, ...] = ()
+    objects: tuple[Pronoun, ...] = ()
 
 
 class WordClass(Schema):
@@ -123,7 +126,7 @@ class Inflection(WordClass):
     of: str = ""  # the word is read by the first of these alternatives that it fits
     lemma: str = ""  # another verb takes the word's place
     auxiliary: bool = False  # the verb that makes the word's perfect does
-    every: bool = False  # all forms with the features are allowed, and not just the usual one
+    agrees: str | None = None  # the part after = is a noun phrase, which has this case
     # By a list of words, such as pronouns. Any other word stays.
     table: dict[str, str] | None = None
     # By rules.

@@ -36,6 +36,7 @@ PERSONS = {
         6: "1Sing 2Sing 3Sing 1Plur 2Plur 3Plur",
     }.items()
 } | {1: [""]}
+AGREEING = [features(f"Gender={x} Number={y}") for y in ("Sing", "Plur") for x in ("Masc", "Fem")]
 LONGEST_ENDING, SHORTEST_VERB, LONGEST_WORD = 6, 3, 40
 LISTED_SHARE = 0.6  # of a real verb's forms, at least, that the word list has
 
@@ -124,7 +125,7 @@ class Verbs:
         ]
         cells = [each for cell in cells for each in self._variants(cell)]
         words = {each.word for each in cells}
-        usual = {each.word for each in cells if each.features & {"Tense=Pres", "VerbForm=Part"}}
+        usual = {each.word for each in cells if "Tense=Pres" in each.features}
         real = sum(each in listed for each in usual) >= LISTED_SHARE * len(usual)
         own = sum(listed.get(each) == lemma for each in words) > 1
         sure = listed.get(lemma) == lemma and re.fullmatch(self.table.regular, lemma)
@@ -136,6 +137,9 @@ class Verbs:
         for each in self.table.variants:
             if features(each.of) <= cell.features and (match := re.fullmatch(each.word, cell.word)):
                 words = match.expand(each.to).split()
+                if each.agreeing:
+                    pairs = zip(words, AGREEING, strict=False)
+                    return [cell._replace(word=x, features=cell.features | y) for x, y in pairs]
                 listed = [word for word in words if word in self.words.lemmas]
                 return [cell._replace(word=word) for word in listed or [cell.word]]
         return [cell]
