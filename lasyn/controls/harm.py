@@ -16,7 +16,7 @@ SHORTEST_PART = 4  # letters of a word that a compound is taken to contain
 
 def unknown_word(before: Tagged, after: Tagged, forms: Forms) -> str | None:
     for word, _ in _only(after, before):
-        if re.search(r"\w", word) and not forms.exists(word):
+        if re.search(r"\w\w", word) and not forms.exists(word):
             return f"“{word}” is not in the dictionary"
     return None
 

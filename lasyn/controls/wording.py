@@ -23,7 +23,7 @@ MARGIN = 14.0  # nats behind the best, at which a hypothesis is given up
 # How far the log probability may fall: once, and for each word that is asked to change.
 DROP, DROP_PER_WORD = 30.0, 15.0
 # For each banned phrase. A word that the model finds less likely than this is no synonym.
-DROP_PER_BAN = 9.0
+DROP_PER_BAN = 5.0
 PIECES_PER_WORD = 5  # that such a word may add
 SLACK = 6  # words that may come or go for each term, besides half of the sentence's
 NOTHING = "the model finds no such wording that keeps the meaning"
