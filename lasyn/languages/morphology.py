@@ -21,7 +21,8 @@ class Morphology:
 
     def knows(self, word: str) -> bool:
         """Whether the word list has it, or it is a form of a lemma that the list has."""
-        return bool(self.words.lemma(word) or self.analyses(word))
+        listed = (self.words.lemmas.get(each.lemma) == each.lemma for each in self.analyses(word))
+        return bool(self.words.lemma(word)) or any(listed)
 
     def is_only_verb(self, word: str) -> bool:
         """Whether no noun or adjective is spelled the same. A capital may start a sentence."""

@@ -61,6 +61,23 @@ def test_what_needs_no_change_or_cannot_have_it_stays_free():
     assert "cannot write '猫'" in results[3].warnings[0]
 
 
+def test_a_wish_that_would_cost_the_meaning_fails():
+    cases = [
+        ("My sister bought a car.", {"ban": "Schwester"}),
+        ("My brother lives here.", {"ban": "Bruder"}),
+        ("He lives in Austria.", {"ban": "Österreich"}),
+        ("You have messages.", {"require": "{count}"}),
+        ("You have messages.", {"require": "<extra_id_0>"}),
+    ]
+    sources, requests = zip(*cases, strict=True)
+    results = load(GERMAN).translate(sources, requests=requests)
+    free = load(GERMAN).translate(sources)
+    assert [(x.status, x.text) for x in results] == [("failed", each.text) for each in free]
+    (result,) = load(GERMAN).translate("Delivery terms", prefix="Heute")
+    assert (result.status, result.text) == ("met", f"Heute {result.free.text}")
+    assert load(GERMAN).translate("It rains.", ban="▁")[0].status == "already"
+
+
 def test_a_glossary_a_prefix_and_an_inflected_term(tmp_path):
     (tmp_path / "terms.tsv").write_text("budget\tEtat\nnewspaper\tIllustrierte\n")
     (result,) = load(GERMAN).translate(BUDGET, glossary=tmp_path / "terms.tsv")

@@ -57,7 +57,11 @@ CASES = {
         ("Sie möchte nach Hause gehen.", PAST, "Sie wollte nach Hause gehen."),
         ("Er wird uns anrufen.", PAST, "Er rief uns an."),
         ("Ich rufe dich an, wenn er kommt.", FUTURE, "Ich werde dich anrufen, wenn er kommt."),
-        ("Der junge Student liest einen Brief.", PASSIVE, "Ein Brief wird vom jungen Studenten gelesen."),
+        (
+            "Der junge Student liest einen Brief.",
+            PASSIVE,
+            "Ein Brief wird vom jungen Studenten gelesen.",
+        ),
         ("Die Kinder haben mich gesehen.", PASSIVE, "Ich wurde von den Kindern gesehen."),
         ("Hallo zusammen, sind Sie alle bereit?", DU, "Hallo zusammen, seid ihr alle bereit?"),
         ("Nimm deinen Mantel, wenn du gehst.", SEVERAL, "Nehmt euren Mantel, wenn ihr geht."),
@@ -112,7 +116,9 @@ def test_outputs_that_were_labelled_good_stay(language):
 
 
 def test_all_else_comes_back_byte_for_byte():
-    draft = " \t„Ärger“\u00a0… ﬁx 猫 e\u0301\u200b.  Öffnen  Sie\u00a0Ihre {x}-Datei --force 'a'!\r\n"
+    draft = (
+        " \t„Ärger“\u00a0… ﬁx 猫 e\u0301\u200b.  Öffnen  Sie\u00a0Ihre {x}-Datei --force 'a'!\r\n"
+    )
     drafts = [draft, "  ", "", "Nichts zu tun. "]
     wanted = [draft.replace("Öffnen  Sie\u00a0Ihre", "Öffne deine"), *drafts[1:]]
     assert [each.text for each in shipped("de").revise(drafts, **DU)] == wanted
@@ -152,7 +158,12 @@ def test_one_failure_cancels_nothing_else():
 
 
 def test_what_cannot_be_right_fails_and_is_left():
-    drafts = ["Vous schmurblez bien.", "Il vient demain.", "Il a un chien.", "Tu es " + "très " * 600]
+    drafts = [
+        "Vous schmurblez bien.",
+        "Il vient demain.",
+        "Il a un chien.",
+        "Tu es " + "très " * 600,
+    ]
     results = shipped("fr").revise(drafts, requests=[DU, PAST, PASSIVE, SIE])
     assert [(x.status, x.text) for x in results] == [("failed", each) for each in drafts]
 

@@ -55,7 +55,11 @@ def past(tmp_path, draft, text=EXAMPLE):
 @pytest.mark.parametrize(
     ("code", "wanted", "pairs"),
     [
-        ("de", "Mood=Ind Tense=Past Person=3 Number=Sing", "wahrnimmt:wahrnahm bremst:bremste angelt:angelte läßt:ließ"),
+        (
+            "de",
+            "Mood=Ind Tense=Past Person=3 Number=Sing",
+            "wahrnimmt:wahrnahm bremst:bremste angelt:angelte läßt:ließ",
+        ),
         ("de", "Mood=Imp Number=Sing", "öffnen:öffne essen:iss lassen:lass wählen:wähle seien:sei"),
         ("de", "Mood=Ind Tense=Pres Person=2 Number=Sing", "herunterladen:herunterlädst sind:bist"),
         ("fr", "Mood=Ind Tense=Imp Person=3 Number=Plur", "font:faisaient sommes:étaient"),
@@ -116,14 +120,16 @@ def test_a_new_wording_must_keep_the_content(after, reason):
         ("Je  vous aime\u202f!", "0:Je 1:te 2:aime 3:!", "Je  t'aime\u202f!"),
         ("C’est l’un", "0:Ce 1:sera 2:l’ 3:un", "Ce sera l’un"),
         ("Est-il là", "0:Sera -t 1:-il 2:là", "Sera-t-il là"),
-        ("(a) b --c", "0:( 1:a 2:) x 4:--c", "(a) x --c"),
+        ("(a) b -c", "0:( 1:a 2:) x 4:-c", "(a) x -c"),
         ("je le hais", "0:je 1:le 2:haïssais", "je le haïssais"),
     ],
 )
 def test_words_are_written_into_the_draft(draft, words, wanted):
     pairs = (each.rpartition(":") for each in words.split())
     placed = [(int(at) if at else None, word) for at, _, word in pairs]
-    assert write(ListReader().split(draft), placed, Forms(Language.shipped("fr"), Lexicon())) == wanted
+    assert (
+        write(ListReader().split(draft), placed, Forms(Language.shipped("fr"), Lexicon())) == wanted
+    )
 
 
 def test_a_models_words_are_found_in_a_text_that_it_spells_otherwise():
