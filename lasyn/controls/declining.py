@@ -25,6 +25,7 @@ def agreement(phrase: range, case: Features, draft: Tagged, forms: Forms) -> lis
         return [THIRD | CELLS[3]]
     table, first = forms.morphology.table, normal(draft.words[phrase[0]])
     pronouns = [x for x in (*table.objects, *table.subjects) if re.fullmatch(x.words, first)]
+    pronouns = [x for x in pronouns if has_tag(draft.tags[phrase[0]], x.tags)] or pronouns
     if len(phrase) == 1 and pronouns:
         return [features(each.features) for each in pronouns]
     return [THIRD | each for each in _cells(phrase, case, draft, forms)]
@@ -47,7 +48,7 @@ def declined(
 
 
 def _cells(phrase: range, case: Features, draft: Tagged, forms: Forms) -> list[Features]:
-    """The genders and numbers on which the words agree. Those that the dictionary lacks are mute."""
+    """The genders and numbers that fit all of the words which the dictionary has."""
     known = list(filter(None, (_analyses(at, phrase, draft, forms) for at in phrase)))
     cells = [
         cell for cell in CELLS if all(any(fits(each, case | cell) for each in own) for own in known)

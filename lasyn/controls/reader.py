@@ -168,6 +168,8 @@ def owners(own: Tagged, words: Sequence[str]) -> list[int]:
 def _tag(node: Node) -> str:
     """As the tag head names it, and with the word's other features and its relation."""
     features = dict(node.features)
+    if node.pos not in ("VERB", "AUX"):  # a person in a tag marks a finite verb
+        features.pop("Person", None)
     if features.get("VerbForm", "Fin") != "Fin":
         features.pop("Tense", None)
     elif features.get("Tense") == "Imp":  # the imperative mood has the same name

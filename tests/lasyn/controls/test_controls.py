@@ -14,7 +14,7 @@ CASES = {
     GERMAN: [
         (PAPER, {"tense": "past"}, "Meine Schwester las die Zeitung."),
         (PAPER, {"tense": "future"}, "Meine Schwester wird die Zeitung lesen."),
-        (BUDGET, {"tense": "present"}, "Der Ausschuß nimmt den Haushalt an."),
+        (BUDGET, {"tense": "present"}, "Der Ausschuss nimmt den Haushalt an."),
         (
             PAPER,
             {"voice": "passive", "tense": "past"},
@@ -28,7 +28,7 @@ CASES = {
             "Wenn Sie wollen, können Sie mein Fahrrad nehmen.",
         ),
         (PAPER, {"ban": "Zeitung"}, "Meine Schwester liest die Tageszeitung."),
-        (BUDGET, {"require": "gebilligt"}, "Der Ausschuß hat den Haushalt gebilligt."),
+        (BUDGET, {"require": "gebilligt"}, "Der Ausschuss hat den Haushalt gebilligt."),
     ],
     FRENCH: [
         ("Do you like cats?", {"formality": "informal"}, "Tu aimes les chats?"),
@@ -81,11 +81,11 @@ def test_a_wish_that_would_cost_the_meaning_fails():
 def test_a_glossary_a_prefix_and_an_inflected_term(tmp_path):
     (tmp_path / "terms.tsv").write_text("budget\tEtat\nnewspaper\tIllustrierte\n")
     (result,) = load(GERMAN).translate(BUDGET, glossary=tmp_path / "terms.tsv")
-    assert result.text == "Der Ausschuß hat den Etat angenommen."
+    assert result.text == "Der Ausschuss hat den Etat angenommen."
     (result,) = load(GERMAN).translate("We will meet tomorrow.", prefix="Morgen")
     assert result.text.startswith("Morgen werden wir ")
     (result,) = load(GERMAN).translate(BUDGET, require="billigen", inflect=True)
-    assert result.text == "Der Ausschuß hat den Haushalt gebilligt."
+    assert result.text == "Der Ausschuss hat den Haushalt gebilligt."
 
 
 def test_a_pattern_with_care_adds_no_sentence_and_keeps_names_and_numbers():
@@ -98,8 +98,8 @@ def test_variants_differ_in_construction():
     (result,) = load(GERMAN).translate(BUDGET, variants=5)
     texts = {each.text for each in result.hypotheses}
     assert len(texts) == 5
-    assert "Der Ausschuß nahm den Haushalt an." in texts
-    assert "Der Haushalt wurde vom Ausschuß angenommen." in texts
+    assert "Der Ausschuss nahm den Haushalt an." in texts
+    assert "Der Haushalt wurde vom Ausschuss angenommen." in texts
 
 
 def test_a_request_that_cannot_be_made_is_refused():

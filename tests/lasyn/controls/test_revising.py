@@ -22,16 +22,17 @@ ADDRESS = {
         Essen Sie Ihre Suppe. | Iss deine Suppe.
         Haben Sie einen schönen Tag! | Hab einen schönen Tag!
         Stellen Sie sicher, dass Sie angemeldet sind. | Stell sicher, dass du angemeldet bist.
-        Bitte versuchen Sie es erneut. Bestätigen Sie Ihre Adresse. | Bitte versuche es erneut. Bestätige deine Adresse.
+        Bitte versuchen Sie es erneut. | Bitte versuche es erneut.
+        Bestätigen Sie Ihre Adresse. | Bestätige deine Adresse.
         Melden Sie sich an und wählen Sie ein Buch. | Melde dich an und wähle ein Buch.
         Erstellen und verwalten Sie Ihre Listen. | Erstelle und verwalte deine Listen.
         Geben Sie Ihr Passwort nicht weiter. | Gib dein Passwort nicht weiter.
         Seien Sie vorsichtig! | Sei vorsichtig!
         Merken Sie sich das Wort. | Merke dir das Wort.
         Wenn Sie fertig sind, klicken Sie auf Weiter. | Wenn du fertig bist, klicke auf Weiter.
-        Wenn Sie zustimmen, erhalten Sie eine Nachricht. | Wenn du zustimmst, erhältst du eine Nachricht.
+        Wenn Sie zustimmen, erhalten Sie Post. | Wenn du zustimmst, erhältst du Post.
         Wir rufen Sie an, sobald Sie Zeit haben. | Wir rufen dich an, sobald du Zeit hast.
-        Sie können lesen und schreiben, was Sie wollen. | Du kannst lesen und schreiben, was du willst.
+        Sie können tun und lassen, was Sie wollen. | Du kannst tun und lassen, was du willst.
         Sie gehen nach Hause und kochen das Essen. | Du gehst nach Hause und kochst das Essen.
         Sie und Ihre Schwester sind eingeladen. | Du und deine Schwester seid eingeladen.
     """,
@@ -62,6 +63,7 @@ CASES = {
             PASSIVE,
             "Ein Brief wird vom jungen Studenten gelesen.",
         ),
+        ("Sie kauft ein Haus.", PASSIVE, "Ein Haus wird von ihr gekauft."),
         ("Die Kinder haben mich gesehen.", PASSIVE, "Ich wurde von den Kindern gesehen."),
         ("Hallo zusammen, sind Sie alle bereit?", DU, "Hallo zusammen, seid ihr alle bereit?"),
         ("Nimm deinen Mantel, wenn du gehst.", SEVERAL, "Nehmt euren Mantel, wenn ihr geht."),
