@@ -124,6 +124,9 @@ def _digests_of(out: Path) -> set[str]:
 def _listed(folder: Path) -> dict[str, str]:
     try:
         fields = json.loads((folder / WRITTEN).read_bytes())
-        return dict(fields["files"]) if fields["version"] == VERSION else {}
+        version, files = fields["version"], dict(fields["files"])
     except (OSError, ValueError, LookupError, TypeError):
         return {}
+    if version != VERSION:
+        raise InputError(f"{folder / WRITTEN}: has version {version}, from a newer lasyn")
+    return files

@@ -14,6 +14,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from lasyn.documents.document import Direction, ParsedDocument
 from lasyn.documents.formats.front_matter import add_front_matter
 from lasyn.documents.formats.html import add_html
+from lasyn.documents.formats.html_events import read_events
 from lasyn.documents.limits import MAX_DEPTH, Malformed, check_depth, decode
 from lasyn.documents.passage import Style, Unfit
 from lasyn.documents.prose import render
@@ -23,6 +24,7 @@ from lasyn.documents.wrapping import rewrap
 LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 PROSE_BLOCKS = ("paragraph_open", "heading_open")
 INLINE_DEPTH = 20  # markdown-it's time grows with it, on a line of brackets
+NOT_TRANSLATED = re.compile(r"translate=.?no|notranslate")
 CELL = re.compile(r"(?:\\\||[^|])+")
 # What site generators read at the edges of a line: a task's box, an alert, a heading's id.
 EDGE = r"\A\[[ xX]\][ \t]|^\[![A-Za-z]+\]|^:::.*|^\{[%{][^{}]*\}\}?$|[ \t]\{[#.:][^{}]*\}$"
@@ -56,11 +58,16 @@ class Markdown(ParsedDocument):
         self._first = text.count("\n", 0, start) + 1
         self._definitions: dict[str, Any] = {}
         blocks = _parser(False).parse(text[start:], self._definitions)
+        closed_off = ""  # an element that is not translated and holds the next blocks
         for before, block in zip([None, *blocks], blocks, strict=False):
             if not block.map:
                 continue
             first = block.map[0]
             check_depth(block.level, self._first + first)
+            if closed_off or (block.type == "html_block" and NOT_TRANSLATED.search(block.content)):
+                within, closed_off = closed_off, _still_open(closed_off, block)
+                if within:
+                    continue
             if block.type == "tr_open":
                 self._row(first)
             elif block.type == "html_block":
@@ -169,6 +176,19 @@ class Markdown(ParsedDocument):
                 address = token.attrs.get("href") or token.attrs.get("src") or ""
                 found[token.type, str(address), token.content * (token.type == "code_inline")] += 1
         return found
+
+
+def _still_open(html: str, block: Any) -> str:
+    """The start tags of the untranslated element that are open after `html` and `block`."""
+    if block.type != "html_block":
+        return html
+    events = read_events(f"{html}{block.content}.", 1)
+    if events[-1].translated:
+        return ""
+    last = max((at for at, each in enumerate(events) if each.translated), default=-1)
+    name = events[last + 1].name
+    kinds = [each.kind for each in events[last + 1 :] if each.name == name]
+    return f"<{name} translate=no>" * (kinds.count("open") - kinds.count("close"))
 
 
 def _rewrap(old: Sequence[Token], new: Sequence[Token]) -> list[Token]:

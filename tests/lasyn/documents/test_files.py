@@ -81,6 +81,8 @@ def test_the_list_of_version_1_is_read():
     shutil.copytree(Path(__file__).parent / "written-v1", "out")
     convert("in/a.txt", "out", Fake(str.lower))
     assert Path("out/a.txt").read_text() == "hello"
+    Path("out/.lasyn-documents.json").write_text('{"version": 2, "files": {}}')
+    assert "from a newer lasyn" in convert("in/a.txt", "out")[0].error
 
 
 def test_a_file_that_is_saved_during_the_work_is_not_lost():

@@ -109,7 +109,15 @@ FORMATS = {
             "!!! a ",
             "[^a]: ",
         ]
-        + [f"\n\n```\n{SPAN}\n```\n\n", f"\n\n[word]: {SPAN}\n\n", "[word]", "![a b](c)", "`a`"],
+        + [
+            f"\n\n```\n{SPAN}\n```\n\n",
+            f"\n\n[word]: {SPAN}\n\n",
+            "[word]",
+            "![a b](c)",
+            "\n\n<p translate=no>\n\n",
+            "</p>",
+            "`a`",
+        ],
     ),
     "a.srt": (
         lambda text: TIMES.lstrip() + text,

@@ -59,6 +59,16 @@ print("code")
 
 <p align="center"><img alt="⟦Logo⟧" src="a.png"></p>
 
+<div translate="no">
+
+Keep
+
+<div>it</div>
+
+all
+
+</div>
+
 !!! note "⟦Take care⟧"
     ⟦Of this.⟧
 
