@@ -71,7 +71,7 @@ class Guard:
     def finish(self, segment: Segment) -> Segment:
         """The editor's result, in the user's own terms."""
         segment = replace(segment, options=self.segment.options)
-        if not (segment.outputs and (self.stand_ins or self.settled)):
+        if not (segment.outputs and (self.stand_ins or self.settled or segment.copied)):
             return segment
         first, outcomes = list(segment.outputs[0]), []
         harms = {}
@@ -83,6 +83,8 @@ class Guard:
             reason = each.reason and _swapped(each.reason, protected)
             if each.sentence in harms and each.status == "met":
                 each, reason = replace(each, status="failed"), harms[each.sentence]
+            elif each.sentence in segment.copied and not reason:
+                each, reason = replace(each, status="failed"), "the sentence is untranslated"
             label = self.labels.get(each.control, each.control)
             outcomes.append(replace(each, control=label, reason=reason))
         outcomes += (replace(x, text=first[0].text if first else "") for x in self.settled)

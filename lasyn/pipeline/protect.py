@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from lasyn.errors import InputError
 from lasyn.options import SearchOptions
 from lasyn.pipeline.frame import TAGS, Frame, StandIn
 from lasyn.pipeline.literacy import Literacy
@@ -30,6 +31,7 @@ from lasyn.text.placeholders import HINT, Span, find
 from lasyn.text.plurals import icu_edits
 from lasyn.text.sentences import split_sentences
 
+MAX_CODES = 200  # in one sentence
 PICTURES = "\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 # With their skin tones, joiners and flags. Arrows and check marks behave alike.
 EMOJI = re.compile(
@@ -75,7 +77,7 @@ def lay_out(line: str, options: SearchOptions, whole: bool, literacy: Literacy) 
     coded = _coded(line, options).sub(f"{INVISIBLE.pattern}|\ufeff", "")
     coded = coded.edited(_composed(coded.text)).sub(r"\s{2,}|[^\S ]", " ")
     coded = coded.edited(_unreadable(coded.text, readable)).sub(rf"(?<=\w)…(?![^{CODES}])", MARK)
-    return _layout(line, _settled(coded), whole, language, exact=bool(options.markup))
+    return _layout(line, _settled(coded, whole), whole, language, exact=bool(options.markup))
 
 
 def lay_out_draft(line: str, options: SearchOptions, language: str | None) -> Layout | None:
@@ -85,7 +87,7 @@ def lay_out_draft(line: str, options: SearchOptions, language: str | None) -> La
     coded = _coded(line, options)
     if coded.text == line and not options.markup:
         return None
-    return _layout(line, _settled(coded), options.no_split, language, exact=True)
+    return _layout(line, _settled(coded, options.no_split), options.no_split, language, exact=True)
 
 
 def _is_suspect(line: str, options: SearchOptions) -> bool:
@@ -128,7 +130,7 @@ def _unreadable(text: str, readable: Callable[[str], bool]) -> Iterator[Edit]:
             yield *word.span(), SLOT if any(map(str.isalnum, word[0])) else PAUSE if free else MARK
 
 
-def _settled(coded: Coded) -> Coded:
+def _settled(coded: Coded, whole: bool) -> Coded:
     """With each code that depends on its neighbours decided."""
     coded = coded.sub(COMPOUND, SLOT)
     icons = {each.start(1) for each in ICON.finditer(coded.text) if each[2].isupper()}
@@ -136,7 +138,7 @@ def _settled(coded: Coded) -> Coded:
     coded = coded.edited((*span, SLOT) for span in words).sub(EMPTY, MARK)
     coded = coded.edited((x.end() - 1, x.end(), MARK) for x in GLUED.finditer(coded.text))
     starts = (each for each in BEFORE_WORD.finditer(coded.text) if each[1].isupper())
-    return coded.edited((*each.span(), CUT) for each in starts)
+    return coded if whole else coded.edited((*each.span(), CUT) for each in starts)
 
 
 def _layout(line: str, coded: Coded, whole: bool, language: str | None, exact: bool) -> Layout:
@@ -150,6 +152,8 @@ def _layout(line: str, coded: Coded, whole: bool, language: str | None, exact: b
     frames, gaps, done = [], [], 0
     for start, end in _sentences(coded.text, whole, language):
         start, end = _widened(coded.text, start, end, done)
+        if len(CODE.findall(coded.text, start, end)) > MAX_CODES:
+            raise InputError(f"a sentence has over {MAX_CODES} tags and protected parts")
         frames.append(Frame(coded.text[start:end], tuple(written[start:end])))
         gaps.append("".join(kept[done:start]))
         done = end

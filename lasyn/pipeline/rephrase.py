@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from lasyn.pipeline.frame import CAPITALS, Frame, prose_words
 from lasyn.pipeline.literacy import Tongue
@@ -10,6 +11,7 @@ from lasyn.pipeline.segment import Draft
 from lasyn.text.coded import CLOSE, OPEN, SLOT
 from lasyn.text.sentences import split_sentences
 
+MOST_RUNS = 20  # of words in capitals, in one sentence
 LABEL = 8  # words, at most
 ACRONYM = 3  # letters, up to which a word in capitals may well be one
 LETTERS = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
@@ -28,7 +30,7 @@ def without_capitals(frame: Frame, source: Tongue, surely: bool = False) -> Fram
             new = _sentence_case(text, source)
             return frame if new == text else replace(frame, text=new, capitals=True)
         return frame
-    for run in reversed(list(CAPITAL_RUN.finditer(text))):
+    for run in reversed(list(islice(CAPITAL_RUN.finditer(text), MOST_RUNS))):
         known = [each for each in prose_words(run[0]) if each.lower() in source.words]
         if sum(len(each) >= ACRONYM for each in known) > 1:
             start, last = run.start(), run.end() - 1

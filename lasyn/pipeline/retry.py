@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from lasyn.models.interface import Source
 from lasyn.options import SearchOptions
 from lasyn.pipeline.draft import Search, draft, joined
-from lasyn.pipeline.frame import Frame
+from lasyn.pipeline.frame import Frame, prose_words
 from lasyn.pipeline.literacy import Literacy
 from lasyn.pipeline.rephrase import drops_a_quote, rephrasings, unquoted, with_initial, without_stop
 from lasyn.pipeline.segment import Draft, Segment, distinct
@@ -110,6 +110,8 @@ class Retrier:
             if case and (words := left_over(case.frame, drafts[0].text, self.literacy)):
                 shown = " ".join(words[:12]) + " …" * (len(words) > 12)
                 segment = segment.warned(f"the translation{place} leaves {shown!r} untranslated")
+                if 2 * len(words) > len(prose_words(case.frame.text)):
+                    segment = replace(segment, copied=(*segment.copied, at))
         sentences = tuple(each.plain for each in frames)
         segment = replace(segment, frames=(*frames,), sentences=sentences, sources=(*sources,))
         return joined(segment, found)

@@ -92,6 +92,7 @@ def test_tags_that_hold_unnumbered_placeholders_keep_their_order():
         ("xml", "aa & bb", "not well-formed XML"),
         ("xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "x">]>&e;', "not well-formed XML"),
         ("xml", "<g>" * 51 + "aa" + "</g>" * 51, "nested over 50 deep"),
+        ("xml", "<g>a</g> " * 101 + "b", "over 200 tags"),
         ("markdown", "> " * 60 + "aa", "nested over 50 deep"),
     ],
 )

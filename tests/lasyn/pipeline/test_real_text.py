@@ -74,6 +74,7 @@ def test_phrases_that_name_a_placeholder(german):
         ("You have messages.", {"require": "{count}"}, "failed"),
         ("{count}", {"require": "{count}"}, "already"),
         ("{count}", {"require": "Wort"}, "failed"),
+        ("git sparse-checkout set {count}", {"ban": "Wort"}, "failed"),  # it stays untranslated
     ]
     lines, requests, statuses = zip(*cases, strict=True)
     results = german.translate(lines, requests=requests)
