@@ -21,7 +21,7 @@ def peer(language: str) -> Transformers:
 def run(system: str, language: str, lines: list[str], beam: int) -> list[str]:
     if system == "transformers":
         return peer(language).translate(lines, num_beams=beam)
-    found = shipped(language, system).translate(lines, beam=beam, no_split=True)
+    found = shipped(language, system).translate(lines, beam=beam, no_split=True, raw=True)
     return [each.text for each in found]
 
 

@@ -147,9 +147,10 @@ def forced_rows(study: Study) -> Iterator[Row]:
             inner = [each for each in scores if each[0]]
             row: Row = {"English to": NAMES[language], "part": PARTS[part], "placed by": system}
             for name, own_scores in (("spans", scores), ("inner spans", inner)):
-                _, exact, f1s = zip(*own_scores, strict=True)
                 row[name] = len(own_scores)
-                row[f"{name}: exact, F1"] = f"{mean(exact):.1%}, {mean(f1s):.3f}"
+                if own_scores:
+                    _, exact, f1s = zip(*own_scores, strict=True)
+                    row[f"{name}: exact, F1"] = f"{mean(exact):.1%}, {mean(f1s):.3f}"
             yield row
 
 

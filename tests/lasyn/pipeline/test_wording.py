@@ -21,7 +21,7 @@ GERMAN, FRENCH = ("en", "de"), ("en", "fr")
             "Daß der Ausschuß im übrigen wußte, läßt Rußland bißchenweise blaß.",
             "Dass der Ausschuss im Übrigen wusste, lässt Russland bisschenweise blass.",
         ),
-        (GERMAN, "Der große Spaß heißt Fußball, saß draußen und maß das Gefäß müßig.", None),
+        (GERMAN, "Der große Spaß heißt Fußball: Maße, Floß, Schoß, Gefäß, saß, müßig.", None),
     ],
 )
 def test_letters_and_todays_spelling(languages, written, expected):
