@@ -1,17 +1,18 @@
-"""Measure `lasyn serve` under several clients and over many requests, and write the docs' table."""
+"""Measure `lasyn serve` under several clients or a greedy one, and write the docs' table."""
 
 import os
 import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import httpx
 import numpy as np
@@ -22,10 +23,27 @@ from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
 
 Row = tuple[str, str]  # a measure and its result
+PAGE = Path(__file__).parents[1] / "docs/serving.md"
+NOUNS = (
+    "Haus Baum Auto Hund Katze Tisch Stuhl Buch Fenster Tür Garten Stadt Land Fluss Berg Meer Wald "
+    "Brot Milch Wasser Kind Frau Mann Schule Kirche Brücke Zug Schiff Sonne Mond Stern Himmel Erde "
+    "Feuer Wind Schnee Blume Vogel Fisch Pferd Apfel Lampe Bett Uhr Brief Geld Amt Musik Bild Weg"
+)
+GREEDY: dict[str, dict[str, Any]] = {
+    "50 required words": {"q": "It rains. " * 20, "require": NOUNS.split()},
+    "1,250 long patterns": {
+        "q": "Hi. " * 1250,
+        "beam": 16,
+        "tag_pattern": "_{190}",
+        "max_len_b": 200,
+    },
+}
 
 
 @dataclass
-class Benchmark:
+class Load:
+    """Throughput and memory under several clients."""
+
     model: Positional[str]
     sentences: Positional[Path]
     """Short sentences in the model's source language, one a line."""
@@ -35,12 +53,12 @@ class Benchmark:
     rounds: int = 5
     requests: int = 1000
     """For the memory, after the rounds."""
-    page: Path | None = Path(__file__).parents[1] / "docs/serving.md"
+    page: Path | None = PAGE
 
     def run(self) -> None:
         lines = read_lines(self.sentences)
-        with _server(self.model) as (pid, client):
-            ask = partial(_ask, client)
+        with _server(self.model) as (process, client):
+            pid, ask = process.pid, partial(_ask, client)
             ask(list(islice(lines, self.clients)), self.clients)  # warms up
             rows = [*self._throughput(ask, lines, pid), self._memory(ask, lines, pid)]
         print(table := markdown_table({f"`{self.model}`": k, "result": v} for k, v in rows))
@@ -73,15 +91,84 @@ class Benchmark:
         return measure, ", ".join(map(str, sizes))
 
 
+@dataclass
+class Greed:
+    """What a greedy request does to another client, and how soon it stops."""
+
+    model: Positional[str]
+    """From English into German."""
+    sentences: Positional[Path]
+    """Short English sentences, one a line."""
+    seconds: int = 60
+    """The server's deadline."""
+    page: Path | None = PAGE
+
+    def run(self) -> None:
+        lines = read_lines(self.sentences)
+        columns = {name: dict(self._measure(body, lines)) for name, body in GREEDY.items()}
+        rows = (
+            {
+                "during a request with": measure,
+                **{name: own[measure] for name, own in columns.items()},
+            }
+            for measure in next(iter(columns.values()))
+        )
+        print(table := markdown_table(rows))
+        if self.page:
+            replace_table(self.page, "greedy", table)
+
+    def _measure(self, body: dict[str, Any], lines: Iterator[str]) -> Iterator[Row]:
+        # At the default limit on work, the second request would be refused at once.
+        flags = "--max-work", "20000", "--max-seconds", str(self.seconds)
+        with ThreadPoolExecutor(1) as pool, _server(self.model, *flags) as (process, client):
+            pid, post = process.pid, partial(client.post, "/translate", json=body)
+
+            def stopped() -> None:
+                while client.get("/health").json()["running"]:
+                    time.sleep(0.02)
+
+            _ask(client, [next(lines)], 1)  # warms up
+            idle, waits, answer = _resident(pid), [], pool.submit(post)
+            Path(f"/proc/{pid}/clear_refs").write_text("5")  # forgets the peak of loading
+            while not wait([answer], 1).done:
+                waits.append(_timed(pid, partial(_ask, client, [next(lines)], 1)))
+            late = _timed(pid, stopped)
+            yield "its status", str(answer.result().status_code)
+            yield "another client's sentences", str(len(waits))
+            yield "their median wait", _seconds(np.median(waits, 0))
+            yield "their longest wait", _seconds(np.max(waits, 0))
+            yield "MB: idle, peak", f"{idle}, {_resident(pid, 'VmHWM')}"
+            yield "from its answer to the search's end", _seconds(late)
+            with suppress(httpx.ReadTimeout):
+                post(timeout=5)
+            yield "from its client's leaving to the search's end", _seconds(_timed(pid, stopped))
+            pool.submit(post)
+            time.sleep(5)
+            process.terminate()
+            # An ended process keeps its clocks until it is reaped.
+            ended = partial(os.waitid, os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+            yield "from SIGTERM to the server's end", _seconds(_timed(pid, ended))
+
+
+def _timed(pid: int, action: Callable[[], object]) -> np.ndarray:
+    start = _clocks(pid)
+    action()
+    return np.subtract(_clocks(pid), start)
+
+
+def _seconds(clocks: np.ndarray) -> str:
+    return f"{clocks[0]:.1f} s ({clocks[1]:.1f})"
+
+
 @contextmanager
-def _server(model: str) -> Iterator[tuple[int, httpx.Client]]:
-    argv = [sys.executable, "-m", "lasyn", "serve", model, "--port", "0"]
+def _server(model: str, *flags: str) -> Iterator[tuple[subprocess.Popen[str], httpx.Client]]:
+    argv = [sys.executable, "-m", "lasyn", "serve", model, "--port", "0", *flags]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
             (url,) = re.findall(r"http://\S+", process.stdout.readline())
             with httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
-                yield process.pid, client
+                yield process, client
         finally:
             process.terminate()
 
@@ -103,10 +190,10 @@ def _clocks(pid: int) -> tuple[float, float]:
     return time.perf_counter(), (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def _resident(pid: int) -> int:
-    (size,) = re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+def _resident(pid: int, field: str = "VmRSS") -> int:
+    (size,) = re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(size) // 1024
 
 
 if __name__ == "__main__":
-    tyro.cli(Benchmark).run()
+    tyro.cli(Load | Greed).run()  # type: ignore[call-overload]

@@ -130,8 +130,8 @@ class Exchange:
 
 
 def _line(result: Translation) -> LineBody:
-    free = result.free and described(result.free)
-    record = to_record(result) | {"free": free, "warnings": result.warnings or None}
+    free = described(result.free) if result.free else None
+    record: dict[str, Any] = to_record(result) | {"free": free, "warnings": result.warnings or None}
     for each in record["hypotheses"]:
         each["changed"] = changed(each["words"], (result.free or result.hypotheses[0]).words)
     if free:

@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal, get_origin
 from pydantic import (
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     Field,
     InstanceOf,
     ValidationError,
     WithJsonSchema,
     create_model,
 )
+from pydantic_core import from_json
 
 from lasyn.errors import nearest
 from lasyn.options import Declared, control_options, public_options, take_controls
@@ -23,6 +25,14 @@ from lasyn.server.limits import Refusal
 OPTIONS = {each.name: each for each in public_options() if each.name != "control"}
 IGNORED = ("api_key", "apiKey", "secret")  # LibreTranslate's clients send these
 TEXT_NAMES = AliasChoices("q", "text")
+
+
+def _from_form(value: object) -> object:
+    """A form has an object as JSON."""
+    return from_json(value) if isinstance(value, str) and value.startswith("{") else value
+
+
+Terms = Annotated[dict[str, str], BeforeValidator(_from_form)]
 
 
 class Addressed(Schema):
@@ -109,7 +119,7 @@ class RequestSchema:
         except ValidationError as error:
             first = error.errors()[0]
             place = first["loc"][: 3 if first["loc"][0] == "requests" else 1]
-            message = first["msg"].replace("Input should", "must")
+            message = first["msg"].replace("Input should", "must").removeprefix("Value error, ")
             if first["type"] == "extra_forbidden":
                 known = (self._line if len(place) > 1 else self._whole).model_fields
                 message = f"no such field; the nearest are {nearest(str(place[-1])[:40], known)}"
@@ -148,7 +158,7 @@ def _fields(options: Iterable[Declared]) -> dict[str, Any]:
         kind = str | list[str] if get_origin(each.type) is tuple else each.type
         text = each.help.replace(", separated by tabs", "").replace("Print", "Give")
         if each.name == "glossary":  # a path would let clients read the server's files
-            kind, text = dict[str, str], "Source terms, each with the target term that it must get."
+            kind, text = Terms, "Source terms, each with the target term that it must get."
         fields[each.name] = kind | None, Field(each.default, description=text)
     return fields
 

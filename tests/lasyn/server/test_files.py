@@ -32,6 +32,11 @@ def test_a_file_comes_back_as_libretranslates_clients_expect(client):
     assert download.headers["content-disposition"].endswith("''f%C3%BCr%20dich%3F.srt")
 
 
+def test_a_form_has_its_glossary_as_json(client):
+    response = send(client, "a.txt", DOG.encode(), glossary='{"Hund": "puppy"}')
+    assert "puppy" in fetched(client, response).text
+
+
 def test_a_word_file(client):
     document, file = docx.Document(), io.BytesIO()
     document.add_heading(DOG)
