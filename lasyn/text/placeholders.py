@@ -10,10 +10,11 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from lasyn.errors import InputError
+from lasyn.supervision import check_in
 
 Span = tuple[int, int]  # characters, from the first to one past the last
 MAX_PATTERNS, MAX_PATTERN_CHARACTERS = 50, 1000
-MAX_REPEATS = 100_000  # the product of a pattern's counts, which are unrolled when it is compiled
+MAX_UNROLLED = 100_000  # characters of all the patterns, with their repeats written out
 SECONDS = 1.0  # for one pattern on one line
 # The patterns take the noncharacters U+FDD0 to U+FDDF for spaces, since they stand for tags.
 TAG = "\ufdd0-\ufddf"
@@ -104,7 +105,7 @@ def unnumbered(text: str) -> list[str]:
     return [each for each in FORMATS.findall(text) if UNNUMBERED.fullmatch(each) and each != "%%"]
 
 
-@lru_cache(64)
+@lru_cache(8)
 def compiled(patterns: tuple[str, ...]) -> list[Any]:
     """Users' patterns. A server's clients may send them, and `regex` has a time limit."""
     import regex
@@ -114,13 +115,15 @@ def compiled(patterns: tuple[str, ...]) -> list[Any]:
             f"--protect takes up to {MAX_PATTERNS} patterns "
             f"of up to {MAX_PATTERN_CHARACTERS:,} characters"
         )
-    found = []
+    regex.purge()  # its own cache would keep hundreds, however large
+    found, size = [], 0
     for pattern in patterns:
         if re.search(r"\(\?[\w-]*x", pattern):  # comments could hide a count from the next check
             raise InputError(f"--protect {pattern}: the verbose flag is not supported")
-        counts = re.findall(r"\{(\d+)(?:,\d*)?\}", pattern)
-        if math.prod(max(1, int(each)) for each in counts) > MAX_REPEATS:
-            raise InputError(f"--protect {pattern}: its counts multiply to over {MAX_REPEATS:,}")
+        if (size := size + _unrolled(pattern)) > MAX_UNROLLED:
+            raise InputError(
+                f"--protect {pattern}: its repeats multiply to over {MAX_UNROLLED:,} characters"
+            )
         try:
             found.append(regex.compile(pattern))
         except (regex.error, RecursionError, ValueError, KeyError) as error:
@@ -128,8 +131,17 @@ def compiled(patterns: tuple[str, ...]) -> list[Any]:
     return found
 
 
+def _unrolled(pattern: str) -> int:
+    """A bound on its compiled size. A repeat is copied once more than it must match."""
+    repeats = re.findall(r"(\)?)(?:\+|\{(\d+)(?:,\d*)?\})", pattern)
+    copies = [(bool(group), int(least or 1) + 1) for group, least in repeats]
+    single = max((count for group, count in copies if not group), default=1)
+    return len(pattern) * single * math.prod(count for group, count in copies if group)
+
+
 def _users(text: str, patterns: Sequence[str]) -> Iterator[Span]:
     for each in compiled(tuple(patterns)) if patterns else ():
+        check_in()
         try:
             yield from (m.span() for m in each.finditer(text, timeout=SECONDS, concurrent=True))
         except TimeoutError as error:

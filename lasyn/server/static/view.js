@@ -32,8 +32,8 @@ function notices(line, failures, options) {
     const place = several ? ` in “${shortened(text)}”` : "";
     found.push(notice(`Could not ${wish(control)}${place}${reason ? `: ${reason}` : ""}.`, "failed"));
   }
-  // A failure's warning says the same in a command's flags.
-  const others = warnings.filter((each) => !(failures.length && each.startsWith("could not meet")));
+  // These have notices of their own, in a writer's words.
+  const others = warnings.filter((each) => !/^(could not meet|the controls leave) /.test(each));
   found.push(...others.map((each) => notice(`${capitalised(each)}.`, "doubt")));
   if (options.tag_pattern && line.free) {
     found.push(notice("A tag pattern can change the meaning. Compare with the free translation.", "doubt"));

@@ -96,6 +96,15 @@ def test_a_pattern_can_be_compared_with_the_free_translation(client):
     assert (patterned["free"]["text"], patterned["hypotheses"][0]["changed"]) == (RUNS, [2, 3])
 
 
+def test_markup_protect_and_raw_are_fields(client):
+    (line,) = post(client, q=f"<b>{DOG}</b>", markup="html").json()["translations"]
+    assert line["hypotheses"][0]["text"] == f"<b>{RUNS}</b>"
+    assert post(client, q="Hund", protect=["Hu.d"]).json()["translatedText"] == "Hund"
+    assert "🎂" in post(client, q=f"{DOG} 🎂").json()["translatedText"]
+    assert "🎂" not in post(client, q=f"{DOG} 🎂", raw=True).json()["translatedText"]
+    assert post(client, format="html", markup="xml").status_code == 422
+
+
 def test_a_glossary_is_terms_and_never_a_path(client, tmp_path):
     assert "puppy" in post(client, glossary={"Hund": "puppy"}).json()["translatedText"]
     odd = {"source": "target", '"Katze': 'a, "b"', "# Hund": "x;y", "Hund": "puppy"}
@@ -118,6 +127,9 @@ def test_a_glossary_is_terms_and_never_a_path(client, tmp_path):
         ({"requests": [{}] * 10_001}, 413, "requests has 10,001 entries"),
         ({"q": "Hi. " * 1250, "beam": 16}, 413, "20,000 units of work, and the limit is 10,000"),
         ({"q": "Hi. " * 40, "requests": [{"require": ["a"] * 50}]}, 413, "10,200 units"),
+        ({"protect": "(" * 18 + "a" + ")+" * 18}, 422, "repeats multiply"),
+        ({"protect": ["a{9999}"] * 2}, 422, "repeats multiply"),
+        ({"q": "a" * 60 + "!", "protect": "(a|aa)+$"}, 422, "takes over 1 s"),
         ({"protect": "a" * 301}, 422, "protect: this server's limit"),
         ({"beam": 17}, 422, "beam: this server's limit is 16"),
         ({"alternatives": 16}, 422, "limit is 16"),

@@ -143,11 +143,11 @@ def test_steering_by_keyboard(page, tmp_path):
 
 
 def test_a_failed_sentence_is_marked_and_the_other_controls_are_met(page):
-    enter(page, "Ein Ball wird von einem Jungen geworfen. Ein Mann schläft.")
+    enter(page, "Ein Hund jagt eine Katze. Ein Mann schläft.")
     page.get_by_label("past").check()
     page.get_by_label("passive").check()
     settled(page)
-    assert re.fullmatch(r"a ball was .* a man was sleeping\.", page.locator(".words").inner_text())
+    assert re.fullmatch(r"a cat was .* a man was sleeping\.", page.locator(".words").inner_text())
     expect(page.locator(".unmet")).to_have_text(["a", "man", "was", "sleeping", "."])
     expect(page.locator("#lines .failed")).to_have_text(
         re.compile("^Could not make the voice passive in “a man was sleeping.”")
