@@ -36,6 +36,8 @@ class Serve(Limits, DraftFlags):
         with listen(self.host, self.port) as socket:  # a busy port is refused before the wait
             names = dict.fromkeys(self.models)
             served = [Served(name, self.open(name), *self.commands(name)) for name in names]
+            for each in served:
+                each.warm_up()
             app = create_app(served, self, self.allow_origin)
             host = f"[{self.host}]" if ":" in self.host else self.host
             print(f"Serving on http://{host}:{socket.getsockname()[1]} (Ctrl+C stops)", flush=True)

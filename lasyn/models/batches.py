@@ -27,10 +27,13 @@ class Placed(Protocol):
     def device(self) -> torch.device: ...
 
 
-def by_length(lengths: Mapping[Key, int], pieces: int) -> Iterator[list[Key]]:
+def by_length(lengths: Mapping[Key, int], pieces: int, factor: int = 1) -> Iterator[list[Key]]:
     """Batches of about `pieces` pieces and of like length, so that a batch's rows end together."""
+    if is_supervised():
+        pieces = min(pieces, SUPERVISED_PIECES * factor)
     keys = sorted(lengths, key=lambda key: -lengths[key])
     while keys:
+        check_in()
         size = max(1, pieces // lengths[keys[0]])
         if size < len(keys) < 2 * size:  # a few rows alone would cost nearly a batch's time
             size = (len(keys) + 1) // 2
@@ -52,12 +55,11 @@ def in_batches(
 ) -> Iterator[tuple[list[int], Tensor]]:
     """The places of each batch's sources, and those sources (B, N)."""
     lengths, pieces = list(map(len, sources)), room(beam, model.device)
+    factor = batch_factor(model.device)
     if is_supervised():
-        pieces = min(pieces, SUPERVISED_PIECES * batch_factor(model.device))
-        least = pieces * beam // (SUPERVISED_HYPOTHESES * batch_factor(model.device))
+        least = min(pieces // factor, SUPERVISED_PIECES) * beam // SUPERVISED_HYPOTHESES
         lengths = [max(each, least) for each in lengths]
-    for rows in by_length(dict(enumerate(lengths)), pieces):
-        check_in()
+    for rows in by_length(dict(enumerate(lengths)), pieces, factor):
         yield rows, padded([sources[row] for row in rows], model)
 
 

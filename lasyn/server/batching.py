@@ -15,7 +15,8 @@ from lasyn.supervision import supervised
 
 # What each thread takes. Their number bounds the memory, and no size can hold up a smaller one.
 LANES = ({Size.SHORT}, {Size.LONG}, {Size.LONG, Size.FILE}, {Size.LONG, Size.FILE})
-FIRST_TURN, TURN = 0.75, 0.25  # seconds; most short requests end within their first turn
+# Seconds. A short request should end within its first turn, even on a busy machine.
+TURN, FIRST_TURNS = 0.25, {Size.SHORT: 2.0, Size.LONG: 0.75, Size.FILE: 0.25}
 BATCH_CHARACTERS = 2000  # a larger batch is hardly faster, and the next one waits longer
 # Seconds to wait after a batch, so that its clients' next requests can join the next one.
 # Otherwise the clients would split into two half-size batches that take turns.
@@ -73,7 +74,7 @@ class Batcher:
         while batch := self._take(sizes):
             try:
                 with self._change:
-                    self._await_turn(batch, FIRST_TURN)
+                    self._await_turn(batch, FIRST_TURNS[batch[0].size])
                 self._answer(batch, batch)
             except Abandoned:
                 pass

@@ -42,6 +42,11 @@ class Served:
             ],
         }
 
+    def warm_up(self) -> None:
+        """Load the dictionary now. That takes seconds, in which no other request could pass."""
+        words = [word for tag in self.translator.tags() for word in tag.words if word.isalpha()]
+        self.translator.translate("27 times.", require=words[:1])
+
 
 def choose(
     models: Sequence[Served],
