@@ -141,7 +141,7 @@ def test_a_glossary_is_terms_and_never_a_path(client, tmp_path):
         ({"tense": "never"}, 422, "never"),
         ({"tag_pattern": "VBM"}, 422, "unknown tag VBM"),
         ({"requests": []}, 422, "1 lines but 0 entries"),
-        ({"q": [DOG, "§ " * 1100]}, 422, "line 2: "),
+        ({"q": [DOG, "Hund und " * 550]}, 422, "line 2: a sentence of 4,949 characters"),
         ({"q": None}, 422, "q: must be"),
         ({"target": "fr"}, 400, "auto to fr is not supported; there is: de to en"),
         ({"model": "other"}, 400, "no model other"),

@@ -338,11 +338,12 @@ def test_a_translation_is_edited_or_pasted_and_revised(page, tmp_path):
     draft.fill("A  big dog is running!")
     page.get_by_label("past").check()
     expect(page.locator("mark")).to_have_text("was")
-    for original in (DOG, ""):
-        page.get_by_label("German original").fill(original)
-        assert copied(page, "Copy translation") == "A  big dog was running!"
-        assert output_of(copied(page, "Copy command"), tmp_path) == "A  big dog was running!\n"
-        assert (tmp_path / "source0").exists() == bool(original)
+    assert copied(page, "Copy translation") == "A  big dog was running!"
+    assert output_of(copied(page, "Copy command"), tmp_path) == "A  big dog was running!\n"
+    assert (tmp_path / "source0").read_text("utf-8") == DOG + "\n"
+    page.get_by_label("German original").fill("")
+    assert copied(page, "Copy translation") == "A  big dog was running!"
+    assert copied(page, "Copy command").endswith("| lasyn revise multi30k-de-en --tense past")
 
 
 def test_a_dropped_file_comes_back(page):
