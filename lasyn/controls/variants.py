@@ -1,88 +1,113 @@
-"""Variants on a grafted model: the free translation rebuilt, and the best of its paraphrases."""
+"""What makes a variant: another construction by the language's rules, or a safe rewording."""
 
-from collections.abc import Sequence
-
-import numpy as np
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from lasyn.controls.anchor import fixed_words
-from lasyn.controls.editor import Editor
+from lasyn.controls.harm import lost_content, unknown_word
 from lasyn.controls.named import NamedControl
-from lasyn.controls.reader import Reader, Sentence
-from lasyn.models.interface import Reading, Source
-from lasyn.models.recorder import EncoderCache
-from lasyn.options import SearchOptions
-from lasyn.search.variants import pick_variants
+from lasyn.controls.reader import Reader, Sentence, Tagged
+from lasyn.languages.forms import Forms
+from lasyn.languages.shipped import GENERAL
+from lasyn.text.lexicon import normal
+
+MOST_RULES = 2  # constructions on top of each other, such as the perfect with an adverb first
+# In the Penn, STTS and universal tag sets.
+NUMERAL, PRONOUN = re.compile("CARD|CD|NUM"), re.compile("PRP|PPER|PPOS|PIS|PRON")
+VERB, PREPOSITION = re.compile("V|MD|AUX"), re.compile("IN|APPR|ADP")
 
 
-def vary(
-    editor: Editor,
-    texts: list[str],
-    sources: list[Source],
-    pools: list[list[Reading]],  # each starts with the free translation, unless a pattern is given
-    options: SearchOptions,
-    cache: EncoderCache | None,
-) -> list[list[Reading]]:
-    """Each sentence's variants."""
-    built: list[list[Reading]] = [[] for _ in pools]
-    if not options.patterned:
-        drafts = (editor.model.vocabulary.decode(pool[0].pieces) for pool in pools)
-        sentences, reader = list(map(Sentence, texts, sources, drafts)), Reader(editor.model, cache)
-        for sentence, pool in zip(sentences, pools, strict=True):
-            reader.remember(sentence, pool[0])
-        built = _constructions(editor, sentences, options, reader)
-    return [_pick(*each, options) for each in zip(texts, pools, built, strict=True)]
+def constructions(
+    sentences: Sequence[Sentence], controls: Sequence[NamedControl], reader: Reader
+) -> list[dict[str, int]]:
+    """Each sentence's drafts in other constructions, with the number of rules that made them."""
+    made = [{each.draft: 0} for each in sentences]
+    bases = [[each.draft] for each in sentences]
+    for control in (x for x in controls if x.definition.rewrite or x.definition.change):
+        todo = [
+            (at, sentences[at]._replace(draft=draft))
+            for at, own in enumerate(bases)
+            for draft in own[: None if control.name in GENERAL else 1]
+            if reader.fits(draft)
+        ]
+        verdicts = control.rewrite([each for _, each in todo], reader) if todo else []
+        for (at, old), (draft, reason) in zip(todo, verdicts, strict=True):
+            if draft and not reason and draft not in made[at]:
+                made[at][draft] = rules = made[at][old.draft] + 1
+                # A control such as the passive is a large change, and is not built on.
+                bases[at] += [draft] * (control.name in GENERAL and rules < MOST_RULES)
+    return [{draft: rules for draft, rules in own.items() if rules} for own in made]
 
 
-def _constructions(
-    editor: Editor, sentences: list[Sentence], options: SearchOptions, reader: Reader
-) -> list[list[Reading]]:
-    """Each sentence in the other constructions that its language offers, such as the passive."""
-    built = [
-        (at, sentences[at]._replace(draft=verdict.draft))
-        for control in editor.controls
-        if isinstance(control, NamedControl) and control.definition.variant
-        for at, verdict in enumerate(control.rewrite(sentences, reader))
-        if verdict.draft
+def only_inflected(one: Sequence[str], other: Sequence[str], forms: Forms) -> bool:
+    """Whether they are the same words in other forms, of which at most one fits the source."""
+    one, other = ([word for word in each if word[-1:].isalnum()] for each in (one, other))
+    if normal("".join(one)).replace("-", "") == normal("".join(other)).replace("-", ""):
+        return True
+    return len(one) == len(other) and all(
+        normal(a) == normal(b) or forms.related(a, b) or forms.lemmas(a) & forms.lemmas(b)
+        for a, b in zip(one, other, strict=True)
+    )
+
+
+def rewording_fault(
+    source: str, first: Tagged, other: Tagged, controls: Sequence[NamedControl], forms: Forms
+) -> str | None:
+    """Why `other` may not say what `first` does."""
+    if _fixed(first, source, forms) != _fixed(other, source, forms):
+        return "it changes a name, a number or the kind of sentence"
+    if _negations(first, forms) != _negations(other, forms):
+        return "it adds or drops a negation"
+    if _tagged_as(PRONOUN, first) - _tagged_as(PRONOUN, other):
+        return "it changes a pronoun"
+    if _tagged_as(VERB, first) and not _tagged_as(VERB, other):
+        return "it has no verb"
+    if _repeats(other) > _repeats(first):
+        return "it repeats itself"
+    for each in (x for x in controls if x.name in GENERAL):
+        if each.holds(first, source) and not each.holds(other, source):
+            return f"it lacks {each.definition.meaning}"
+    helpers = {lemma for each in controls for lemma in each.table.helpers.split()}
+    pair = [_without(each, helpers, forms) for each in (first, other)]
+    # A preposition may stand for a verb, as "in" does for "wearing".
+    loose = [x._replace(tags=["V" if PREPOSITION.match(y) else y for y in x.tags]) for x in pair]
+    changed = [
+        lost_content(a, b, (), forms) or lost_content(b, a, (), forms) for a, b in (loose, pair)
     ]
-    results: list[list[Reading]] = [[] for _ in sentences]
-    for (at, _), found in zip(built, reader.read([x for _, x in built], scored=True), strict=True):
-        results[at].append(found.normalised(options.lenpen, editor.model.specials))
-    return results
+    return (changed[0] and changed[1]) or unknown_word(first, other, forms)
 
 
-def _pick(
-    source: str, pool: Sequence[Reading], built: Sequence[Reading], options: SearchOptions
-) -> list[Reading]:
-    """The first of `pool`, then the constructions, then those that add most for their score."""
-    unique: dict[tuple[str, ...], Reading] = {}
-    for each in (*pool[:1], *built, *pool[1:]):
-        unique.setdefault(tuple(each.words), each)
-    found = list(unique.values())
-    if not found:
-        return []
-    alike, scores = _overlaps(found), np.array([each.score for each in found])
-    kept = [sorted(each.words[at] for at in fixed_words(each.words, source)) for each in found]
-    shapes = [
-        [tag for word, tag in zip(each.words, each.tags, strict=True) if word[:1].isalnum()]
-        for each in found
-    ]
-
-    def merit(at: int, picked: list[int]) -> tuple[bool, bool, bool, float]:
-        return (
-            found[at] in built,
-            kept[at] == kept[0],  # the same names, numbers and sentence ends
-            all(shapes[at] != shapes[other] for other in picked),
-            scores[at] - options.diversity * alike[at, picked].mean(),
-        )
-
-    picked = pick_variants(range(len(found)), options.variants or 1, merit)
-    return [found[0], *sorted((found[at] for at in picked[1:]), key=lambda each: -each.score)]
+def _fixed(draft: Tagged, source: str, forms: Forms) -> Counter[str]:
+    """A source without a full stop may be given one."""
+    words = [normal(draft.words[at]) for at in fixed_words(draft.words, source)]
+    if draft.draft.islower() and forms.morphology:  # a German Park is a park, and no name
+        common = forms.morphology.words.lemmas
+        words = [each for each in words if not (each.isalpha() and each in common)]
+    fixed = Counter(words)
+    return (fixed | _tagged_as(NUMERAL, draft)) - Counter("." * source[-1:].isalnum())
 
 
-def _overlaps(found: Sequence[Reading]) -> np.ndarray:
-    """(n, n) the F-score of shared n-grams of one to four words."""
-    grams = [
-        {tuple(each.words[at : at + n]) for n in (1, 2, 3, 4) for at in range(len(each.words))}
-        for each in found
-    ]
-    return np.array([[2 * len(a & b) / max(1, len(a) + len(b)) for b in grams] for a in grams])
+def _tagged_as(kind: re.Pattern, draft: Tagged) -> Counter[str]:
+    pairs = zip(draft.words, draft.tags, strict=True)
+    return Counter(normal(word) for word, tag in pairs if kind.match(tag))
+
+
+def _negations(draft: Tagged, forms: Forms) -> int:
+    pattern = forms.language.forms.negations
+    return sum(bool(re.fullmatch(pattern, normal(word))) for word in draft.words)
+
+
+def _repeats(draft: Tagged) -> int:
+    """Words that stand twice in a row, and runs of three words that occur again."""
+    words = list(map(normal, draft.words))
+    runs = list(zip(words, words[1:], words[2:], strict=False))
+    return sum(map(str.__eq__, words, words[1:])) + len(runs) - len(set(runs))
+
+
+def _without(draft: Tagged, helpers: Collection[str], forms: Forms) -> Tagged:
+    """For the words alone: their places no longer fit."""
+    kept = [at for at, word in enumerate(draft.words) if forms.lemmas(word).isdisjoint(helpers)]
+    return draft._replace(
+        words=[draft.words[at] for at in kept], tags=[draft.tags[at] for at in kept]
+    )

@@ -57,6 +57,7 @@ class FormTable(Schema):
     groups: list[str] = []
     alike: list[str] = []
     contractions: dict[str, str] = {}  # such as vom = "von dem"
+    negations: Regex = "(?!)"  # words, of which a variant must keep the number
     vowel: Regex = "[aeiouyœàâéèêîïôû]"  # the start of a word before which others are elided
 
 

@@ -42,3 +42,8 @@ def joined(segment: Segment, found: list[list[Draft]]) -> Segment:
     return replace(
         segment, outputs=tuple(tuple(own[min(k, len(own) - 1)] for own in found) for k in ranks)
     )
+
+
+def drafts_of(segment: Segment, at: int) -> list[Draft]:
+    """One sentence's. Outputs repeat its last draft where another sentence has more."""
+    return list({id(output[at]): output[at] for output in segment.outputs}.values())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lasyn.models.interface import Source
 from lasyn.options import SearchOptions
-from lasyn.pipeline.draft import Search, draft, joined
+from lasyn.pipeline.draft import Search, draft, drafts_of, joined
 from lasyn.pipeline.frame import Frame, prose_words
 from lasyn.pipeline.literacy import Literacy
 from lasyn.pipeline.rephrase import drops_a_quote, rephrasings, unquoted, with_initial, without_stop
@@ -54,7 +54,7 @@ class Retrier:
 
     def _cases(self, segment: Segment) -> Iterator[tuple[int, Case]]:
         for at, frame in enumerate(segment.frames if segment.outputs else ()):
-            drafts = _drafts(segment, at)
+            drafts = drafts_of(segment, at)
             if (flaws := self._flaws(segment, frame, drafts)) != FLAWLESS:
                 yield at, Case(segment, frame, segment.sources[at], drafts, flaws)
 
@@ -96,7 +96,7 @@ class Retrier:
             return segment
         frames, sources, found = list(segment.frames), list(segment.sources), []
         for at in range(len(frames)):
-            drafts, place = _drafts(segment, at), f" of sentence {at + 1}" * (len(frames) > 1)
+            drafts, place = drafts_of(segment, at), f" of sentence {at + 1}" * (len(frames) > 1)
             if case := cases.get(at):
                 frames[at], sources[at], drafts = case.frame, case.source, case.drafts
             faults = [fault(frames[at], each.text) for each in drafts]
@@ -121,11 +121,6 @@ class Retrier:
         others = (each for each in drafts[1:] if not left_over(frame, each.text, self.literacy))
         drafts, code = [drafts[0], *others], self.literacy.target.code
         return distinct(drafts, [without_stop(each, frame, code) for each in drafts])
-
-
-def _drafts(segment: Segment, at: int) -> list[Draft]:
-    """One sentence's. Outputs repeat its last draft where another sentence has more."""
-    return list({id(output[at]): output[at] for output in segment.outputs}.values())
 
 
 def _is_patterned(segment: Segment) -> bool:

@@ -83,7 +83,7 @@ def _revised(segment: Segment, edited: list[tuple[list[str], list[Outcome]]]) ->
     for each in failed:
         place = f" in sentence {each.sentence + 1}" * (len(segment.sentences) > 1)
         segment = segment.warned(f"could not meet {label_flag(each.control)}{place}: {each.reason}")
-    if len(unique) < len(edited):
+    if len(unique) < len(edited) and not segment.options.variants:
         segment = segment.warned(f"the controls leave {len(unique)} of {len(edited)} translations")
     first = segment.outputs[0]
     return replace(

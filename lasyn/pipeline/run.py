@@ -5,7 +5,6 @@ from functools import partial
 
 from lasyn.controls.editor import Editor
 from lasyn.controls.reader import Reader
-from lasyn.controls.variants import vary
 from lasyn.models.interface import Model, Reading, Source
 from lasyn.models.recorder import EncoderCache
 from lasyn.options import SearchOptions, Templates
@@ -25,6 +24,7 @@ from lasyn.pipeline.revise import read_unread, revise
 from lasyn.pipeline.segment import Draft, Segment
 from lasyn.pipeline.spell import Speller
 from lasyn.pipeline.split import split
+from lasyn.pipeline.vary import Varier, counted
 from lasyn.search.drafters import drafter_for
 
 WINDOW = 400  # segments whose encoder states are kept together for a second search
@@ -40,6 +40,7 @@ class Pipeline:
         self.masker = Masker(literacy, self.editor.glossary)
         self.speller = Speller(literacy, model.lexicon)
         self.retrier = Retrier(literacy, model.backbone.max_source, self.masker.stand_ins)
+        self.varier = Varier(self.editor, self.drafter, literacy)
 
     def run(self, segments: Sequence[Segment]) -> list[Segment]:
         """The finished segments, in their order. Those of like length go together."""
@@ -61,7 +62,10 @@ class Pipeline:
         search = partial(self._search, cache=cache)
         segments = self.retrier.retry(draft(segments, search), search, self._insist)
         segments = doubt(segments, Reader(model, cache)) if self.writer else segments
-        return self._finish(guarded(segments, partial(self.revise, cache=cache)))
+        edit = partial(guarded, revise=partial(self.revise, cache=cache))
+        segments = edit(list(map(self.varier.reworded, segments)))
+        segments = self.varier.finish(segments, Reader(model, cache), edit)
+        return list(map(counted, self._finish(segments)))
 
     def revise(self, segments: Sequence[Segment], cache: EncoderCache | None) -> list[Segment]:
         reader = Reader(self.model, cache)
@@ -96,8 +100,6 @@ class Pipeline:
         if self.writer:
             return written(texts, self.writer, self.speller.spell_text)
         found = self.drafter.search(sources, options, templates, cache)
-        if options.variants and not self.drafter.picks_variants:
-            found = vary(self.editor, texts, sources, found, options, cache)
         drafts = [list(map(self.write, each)) for each in found]
         if options.raw:
             return drafts

@@ -1,5 +1,10 @@
-"""Five variants from t5-small-en-de, beside sampling and diverse beam search, on Tatoeba."""
+"""Five outputs from t5-small-en-de by --variants and by its rivals, on Tatoeba.
 
+It also writes them to WORK/blind.tsv, shuffled and without their methods, for variety_labels.py.
+"""
+
+import json
+import random
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,11 +21,12 @@ from lasyn.search.drafters import drafter_for
 sys.path.append(str(Path(__file__).parents[1]))
 from steering_tradeoff import count, overlap_gap, quality_and_overlap  # noqa: E402
 
-OUTPUTS = 5
-TEMPERATURES, STRENGTHS = (0.5, 0.75, 1.0), (0.05, 0.3, 1.0)
+OUTPUTS, BLIND_LINES = 5, 100
+TEMPERATURES, STRENGTHS = (0.5, 0.75), (0.05, 0.3)
+Outputs = list[list[str]]
 
 
-def sampled(lines: list[str], temperature: float) -> list[list[str]]:
+def sampled(lines: list[str], temperature: float) -> Outputs:
     peer = Transformers("de").use_onednn()
     torch.manual_seed(1)
     settings = {"do_sample": True, "num_beams": 1, "num_return_sequences": OUTPUTS}
@@ -29,37 +35,63 @@ def sampled(lines: list[str], temperature: float) -> list[list[str]]:
 
 
 @torch.inference_mode()
-def grouped(lines: list[str], strength: float) -> list[list[str]]:
-    """Our own diverse beam search, since transformers now has its only as remote code."""
+def searched(lines: list[str], strength: float) -> Outputs:
+    """The n-best list, or our diverse beam search: transformers has its only as remote code."""
     model = shipped("de")._model
     options = SearchOptions.from_keywords({"nbest": OUTPUTS}, model.defaults)
-    options = replace(options, diverse_beam_groups=OUTPUTS, diverse_beam_strength=strength)
+    if strength:
+        options = replace(options, diverse_beam_groups=OUTPUTS, diverse_beam_strength=strength)
     vocabulary = model.vocabulary
     found = drafter_for(model).search(list(map(vocabulary.encode_source, lines)), options)
     return [[vocabulary.decode(each.pieces) for each in own] for own in found]
 
 
-def rows(trial: Trial) -> Iterator[Row]:
-    sources, references = (trial.lines("de", "tatoeba", side) for side in ("en", "de"))
-
-    def row(method: str, outputs: list[list[str]]) -> dict[str, object]:
-        quality, overlap = quality_and_overlap(count(outputs, references).sum(0))
-        texts = sum(len(set(each)) for each in outputs) / len(outputs)
-        return {"method": method, "mean BLEU": quality, "pairwise BLEU": overlap, "texts": texts}
-
+def run_methods(trial: Trial, sources: list[str]) -> dict[str, Outputs]:
     found = trial.controlled("de", sources, variants=OUTPUTS, no_split=True)
-    ours = [each["all"] for each in found]
-    yield row("`--variants 5`", ours)
-    rivals = ("sampling", sampled, TEMPERATURES), ("diverse beam search", grouped, STRENGTHS)
-    for name, search, settings in rivals:
-        runs = [trial.kept([name, x, sources], partial(search, sources, x)) for x in settings]
-        gap = overlap_gap(count(ours, references), [count(each, references) for each in runs])
-        for setting, outputs in zip(settings, runs, strict=True):
-            first = {"variants' overlap at equal BLEU": gap} if outputs is runs[0] else {}
-            yield row(f"{name}, {setting}", outputs) | first
+    methods = {"`--variants 5`": [each["all"] for each in found]}
+    runs = {"n-best list": partial(searched, sources, 0)}
+    runs |= {f"sampling, {x}": partial(sampled, sources, x) for x in TEMPERATURES}
+    runs |= {f"diverse beam search, {x}": partial(searched, sources, x) for x in STRENGTHS}
+    # All get today's spelling, which would otherwise tell ours apart.
+    modern = shipped("de")._pipeline.speller.spell_text
+    for name, run in runs.items():
+        pairs = zip(sources, trial.kept([name, sources], run), strict=True)
+        methods[name] = [[modern(text, source).text for text in own] for source, own in pairs]
+    return methods
+
+
+def rows(methods: dict[str, Outputs], references: list[str]) -> Iterator[Row]:
+    counts = {name: count(outputs, references) for name, outputs in methods.items()}
+    ours, compared = next(iter(counts.values())), set()
+    for name, outputs in methods.items():
+        quality, overlap = quality_and_overlap(counts[name].sum(0))
+        texts = sum(len(set(each)) for each in outputs) / len(outputs)
+        row: Row = {"method": name, "mean BLEU": quality, "pairwise BLEU": overlap, "texts": texts}
+        rival, _, setting = name.partition(", ")
+        if setting and rival not in compared:
+            compared.add(rival)
+            own = [each for other, each in counts.items() if other.startswith(rival)]
+            row = {**row, "variants' overlap at equal BLEU": overlap_gap(ours, own)}
+        yield row
+
+
+def write_blind(folder: Path, sources: list[str], methods: dict[str, Outputs]) -> None:
+    """A text that several methods gave is labelled once."""
+    shuffler, lines = random.Random(1), []
+    for at, source in enumerate(sources[:BLIND_LINES]):
+        texts = sorted({text for outputs in methods.values() for text in outputs[at]})
+        shuffler.shuffle(texts)
+        lines += [f"# {source}", *(f"{at}.{n}\t{text}" for n, text in enumerate(texts))]
+    (folder / "blind.tsv").write_text("\n".join(lines) + "\n", "utf-8")
+    key = {name: outputs[:BLIND_LINES] for name, outputs in methods.items()}
+    (folder / "blind_key.json").write_text(json.dumps(key), "utf-8")
 
 
 if __name__ == "__main__":
-    trial = Trial(__doc__, lines=100)
+    trial = Trial(__doc__, lines=1000)
+    sources, references = (trial.lines("de", "tatoeba", side) for side in ("en", "de"))
+    methods = run_methods(trial, sources)
+    write_blind(trial.work, sources, methods)
     formats = dict.fromkeys(("mean BLEU", "pairwise BLEU", "texts"), ".1f")
-    trial.table("variants", rows(trial), formats | {"variants' overlap at equal BLEU": "+.1f"})
+    formats["variants' overlap at equal BLEU"] = "+.1f"
+    trial.table("variants", rows(methods, references), formats)

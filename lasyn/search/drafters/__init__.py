@@ -13,7 +13,8 @@ from lasyn.search.drafters.frozen import FrozenDrafter
 
 
 class Drafter(Protocol):
-    picks_variants: bool  # otherwise, asked for variants, it gives a pool to pick them from
+    varies: bool  # its pools are rich in constructions, so that rules need not add any
+    variant_margin: float  # nats that a variant may be less likely than the first translation
 
     def check(self, options: SearchOptions, templates: Sequence[Templates] = ()) -> None:
         """Raise if the model cannot search like this."""
@@ -25,7 +26,10 @@ class Drafter(Protocol):
         templates: list[Templates] | None = None,
         cache: EncoderCache | None = None,
     ) -> list[list[Reading]]:
-        """Each sentence's translations: free, under a raw pattern, or by its templates."""
+        """Each sentence's translations: free, under a raw pattern, or by its templates.
+
+        For variants, they are a pool to pick from.
+        """
 
 
 def drafter_for(model: Model) -> Drafter:

@@ -13,7 +13,7 @@ from lasyn.search.pieces.steering import Steering
 
 
 class ExactDrafter:
-    picks_variants = True
+    varies, variant_margin = True, 10.0
 
     def __init__(self, model: LatentModel) -> None:
         self.model = model
@@ -35,7 +35,9 @@ class ExactDrafter:
     ) -> list[list[Reading]]:
         steering, results = self._steering(options), [list[Reading]() for _ in sources]
         for rows, source in in_batches(sources, options.beam, self.model):
-            if templates is None:
+            if options.variants:
+                lists = [each.found for each in steering.pools(source)]
+            elif templates is None:
                 lists = steering.search(source, prune=True)
             else:
                 given = [parse_templates(templates[row], steering.tagset) for row in rows]

@@ -26,7 +26,7 @@ POOL_PER_VARIANT = 2.4
 
 
 class FrozenDrafter:
-    picks_variants = False
+    varies, variant_margin = False, 2.5
 
     def __init__(self, model: GraftedModel) -> None:
         self.model = model

@@ -106,7 +106,7 @@ def run_beam(
         total[room < 0, :, :-1] = -math.inf
         choice = select.choose(live, beam, found, total, room)
         if pruning:
-            pruning.cut_ends(choice.ends, choice.total)
+            pruning.cut_ends(choice.ends, choice.total, lattice.to_beat(live))
         lattice.finish(live, choice.ends, found.tag[..., -1])
 
         piece, tag = (choice.take(each) for each in (found.piece, found.tag))

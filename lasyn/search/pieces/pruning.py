@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from lasyn.models.packing import Packing
@@ -24,14 +23,22 @@ class Pruning(NamedTuple):
             return None
         return cls(math.log2(options.beam))
 
-    def cut_ends(self, ends: Tensor, total: Tensor) -> None:
-        """Unlikely endings would fill the list of finished ones, and so stop the search."""
-        ends.masked_fill_(ends < total.amax(1, keepdim=True) - self.margin, -math.inf)
+    def cut_ends(self, ends: Tensor, total: Tensor, to_beat: Tensor) -> None:
+        """Unlikely endings would fill the list of finished ones, and so stop the search.
+
+        `ends` and `total` are (S, W). `to_beat` (S,) is the total of the best finished translation.
+        """
+        least = total.amax(1).sub_(self.margin).masked_fill_(to_beat.isfinite(), -math.inf)
+        ends.masked_fill_(ends < least[:, None], -math.inf)
 
     def cut(self, total: Tensor, to_beat: Tensor) -> None:
-        """`total` is (S, W), and `to_beat` (S,) is that of the best finished translation."""
-        # One that trails a finished translation seldom passes it, except by filler words.
-        least = torch.maximum(total.amax(1) - self.margin, to_beat - self.margin / 2)
+        """Once a translation has finished, the beam goes on whole or not at all.
+
+        It must be full to stop where a plain search does, before filler words raise the score.
+        """
+        best = total.amax(1)
+        least = (best - self.margin).masked_fill_(to_beat.isfinite(), -math.inf)
+        least.masked_fill_(best < to_beat - self.margin / 2, math.inf)
         total.masked_fill_(total < least[:, None], -math.inf)
 
 

@@ -16,13 +16,14 @@ from lasyn.search.automata.moves import Constraint
 from lasyn.search.automata.pattern import wanted_pattern
 from lasyn.search.automata.phrases import Progress
 from lasyn.search.pieces.beam import beam_search
+from lasyn.search.pieces.pool import Pool, Spell
 from lasyn.search.pieces.pruning import Pruning
 from lasyn.search.pieces.strategies import PhraseSelector
-from lasyn.search.pieces.variants import Pool, Spell
 
 # Variants come from one wide beam, and from a narrow one for each of the first few.
 BEAM_PER_VARIANT = 4
 AVOIDING_BEAM, MOST_AVOIDED = 5, 9
+SURPLUS = 4  # constructions for each variant, since most drop or add a word and are screened out
 
 
 class Steering:
@@ -48,16 +49,16 @@ class Steering:
         Without `prune`, a free search keeps the very hypotheses that fairseq's would.
         """
         if self.variants:
-            return self._find_variants(source, prefix, self.variants)
+            return [each.pick(self.variants) for each in self.pools(source, prefix)]
         pruning = Pruning.of(self.options) if prune and not self.pattern else None
         return self._run(source, self.options, self._control(len(source)), prefix, pruning=pruning)
 
     def _control(self, sentences: int) -> Constraint | None:
         return Constraint([self.pattern] * sentences) if self.pattern else None
 
-    def _find_variants(
-        self, source: Tensor, prefix: Tensor | None, count: int
-    ) -> list[list[Finished]]:
+    def pools(self, source: Tensor, prefix: Tensor | None = None) -> list[Pool]:
+        """What each sentence's variants are picked from."""
+        count = self.variants or 1
         pools = [Pool(self.networks[0], self.options.diversity, self.spell) for _ in source]
 
         def fill(rows: list[int], beam: int, avoid: Sequence[list[list[int]]] = ()) -> None:
@@ -69,19 +70,18 @@ class Steering:
 
         beam = max(self.options.beam, BEAM_PER_VARIANT * count)
         fill(list(range(len(source))), beam)
-        rows = [row for row, pool in enumerate(pools) if len(pool.members) > 1]
+        rows = [row for row, pool in enumerate(pools) if len(pool.found) > 1]
         # One beam's outputs differ in few places, so search again away from the variants so far.
         for size in range(1, min(count, MOST_AVOIDED + 1) if self.options.diversity else 0):
-            enough = [row for row in rows if len(pools[row].members) >= size]
-            picked = [[each.pieces for each in pools[row].pick(size)] for row in enough]
-            fill(enough, AVOIDING_BEAM, picked)
+            picked = {row: [each.pieces for each in pools[row].pick(size)] for row in rows}
+            picked = {row: each for row, each in picked.items() if len(each) == size}
+            fill(list(picked), AVOIDING_BEAM, list(picked.values()))
         # Sentences that still have too few get wider beams, unless a pattern seems to fix the tags.
-        rows = [row for row in rows if pools[row].tag_sequences > 1 or not self.pattern]
-        if 3 * beam <= MAX_BEAM:
-            fill([row for row in rows if pools[row].constructions < count], 3 * beam)
-        if 9 * beam <= MAX_BEAM:
-            fill([row for row in rows if pools[row].tag_sequences < count], 9 * beam)
-        return [pool.pick(count) for pool in pools]
+        rows = [row for row in rows if pools[row].constructions > 1 or not self.pattern]
+        for wider, enough in ((3 * beam, SURPLUS * count), (9 * beam, SURPLUS * count // 2)):
+            if wider <= MAX_BEAM:
+                fill([row for row in rows if pools[row].constructions < enough], wider)
+        return pools
 
     def follow(
         self, source: Tensor, templates: Sequence[list[list[int]]], prefix: Tensor | None = None

@@ -24,7 +24,7 @@ from lasyn.search.pieces.selection import (
     share_by_distance,
     take_ends,
 )
-from lasyn.search.pieces.variants import ORDER
+from lasyn.search.variants import ORDER
 
 
 class FullOffers(Selector):

@@ -48,10 +48,12 @@ def test_the_widest_beam_gives_as_many_outputs(shipped):
 
 
 @pytest.mark.parametrize(("source", "count"), [(DOG, MAX_VARIANTS), ("Hunde.", 5), ("Ja", 5)])
-def test_variants_are_as_many_as_asked(shipped, source, count):
+def test_variants_are_as_many_as_asked_or_come_with_a_warning(shipped, source, count):
     (result,) = shipped.translate(source, variants=count)
-    assert len({each.text for each in result.hypotheses}) == count
-    assert len({tuple(each.tags) for each in result.hypotheses}) == count
+    found = len({each.text.strip(".") for each in result.hypotheses})
+    assert found == len(result.hypotheses) > (count == MAX_VARIANTS) * 10
+    notice = f"found only {found} of {count} variants that keep the meaning"
+    assert (notice in result.warnings) == (found < count)
 
 
 @pytest.mark.parametrize("lenpen", [-MAX_LENPEN, MAX_LENPEN])

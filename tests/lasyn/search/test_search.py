@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lasyn.errors import InputError
-from lasyn.models.backbone import Finished
 from lasyn.models.latent.rescoring import rescore
 from lasyn.models.latent.scores import top_k
 from lasyn.options import Sampling, SearchOptions
@@ -19,7 +18,6 @@ from lasyn.search.pieces.beam import beam_search
 from lasyn.search.pieces.sampling import sample
 from lasyn.search.pieces.selection import share_by_distance
 from lasyn.search.pieces.steering import Steering
-from lasyn.search.pieces.variants import Pool
 from lasyn.text.subwords import EOS, PAD, UNK
 from toys import dense_joint, enumerate_all, random_network
 
@@ -316,18 +314,6 @@ def test_the_blocked_top_k_equals_torchs(size, count):
 def test_an_ensemble_must_share_its_tags():
     with pytest.raises(InputError, match="same tag set"):
         Steering([random_network(), random_network("paper")], WIDE)
-
-
-def test_variants_differ_in_more_than_punctuation_while_they_can():
-    network = random_network(word_tags=("A", "B", "."))
-    shapes = ["A B .", "A B", "A B .", "A . B .", "B B", "B A ."]
-    pool = Pool(network, 0.0)
-    pool.add(
-        Finished([4 + n] * len(tags) + [EOS], [*map(network.tagset.ids.get, tags), 0], [], -n)
-        for n, tags in enumerate(map(str.split, shapes))
-    )
-    picked = [[-each.score for each in pool.pick(count)] for count in (2, 3, 4, 5, 9)]
-    assert picked == [[0, 5], [0, 4, 5], [0, 3, 4, 5], [0, 1, 3, 4, 5], [0, 1, 2, 3, 4, 5]]
 
 
 @pytest.mark.parametrize(("pattern", "sequences"), [(None, 6), ("A _*", 6), ("A B", 1)])

@@ -48,9 +48,12 @@ def plain_search(model, source, allowed, margin):
         beam = [each for each in offers if each[1][-1] != eos][: OPTIONS.beam]
         best, length = beam[0][0] if beam else -math.inf, step + 1 + len(lead)
         ends = [each for each in offers[: OPTIONS.beam] if each[1][-1] == eos]
-        ended += [(total / length, pieces) for total, pieces in ends if total >= best - margin]
-        least = max(ended)[0] * (length + 1) - margin / 2 if ended else -math.inf
-        beam = [each for each in beam if each[0] >= max(best - margin, least)]
+        least = -math.inf if ended else best - margin
+        ended += [(total / length, pieces) for total, pieces in ends if total >= least]
+        if not ended:
+            beam = [each for each in beam if each[0] >= least]
+        elif best < max(ended)[0] * (length + 1) - margin / 2:
+            break
         if not beam or len(ended) >= OPTIONS.beam:
             break
     return max(ended)

@@ -1,0 +1,92 @@
+"""The picker and the screen without a model, and then the shipped German model's variants."""
+
+import pytest
+
+import lasyn
+from lasyn.controls.reader import Tagged
+from lasyn.controls.variants import only_inflected, rewording_fault
+from lasyn.search.variants import Member, pick_variants
+
+CAR = "My sister bought a beautiful car."
+FIRST = "Tom/NE kauft/VVFIN ihr/PPER zwei/CARD rote/ADJA Autos/NN ./$."
+
+
+@pytest.fixture(scope="module")
+def german():
+    return lasyn.load("t5-small-en-de")
+
+
+def tagged(text):
+    words, tags = zip(*(each.split("/") for each in text.split()), strict=True)
+    return Tagged(" ".join(words), [], list(words), list(tags))
+
+
+def texts(result):
+    return [each.text for each in result.hypotheses]
+
+
+def test_new_constructions_come_first_and_punctuation_makes_no_variant():
+    shapes = ["a/A b/B ./.", "a/A b/B", "c/A b/B ./.", "a/A ,/, b/B ./.", "b/B b/B", "b/B a/A ./."]
+    pool = [Member.of(*tagged(each)[2:], -at) for at, each in enumerate(shapes)]
+    assert pick_variants(pool, 9, 0.0) == [0, 5, 4, 2]
+    assert pick_variants(pool, 2, 0.0, lambda at, picked: at != 5) == [0, 4]
+    assert pick_variants([], 2, 0.0) == []
+
+
+def test_diversity_trades_score_for_fewer_shared_words():
+    rows = [("a b c d", 0), ("a b c e", -0.1), ("e f g h", -0.2)]
+    pool = [Member.of(words.split(), "XXXX", score) for words, score in rows]
+    assert [pick_variants(pool, 2, each) for each in (0.0, 0.5)] == [[0, 1], [0, 2]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("Autos", "Wagen", None),
+        ("kauft/VVFIN ihr/PPER", "besorgt/VVFIN ihr/PPER", None),
+        ("Tom", "Tim", "a name"),
+        ("zwei", "drei", "a number"),
+        ("./$.", "?/$.", "the kind of sentence"),
+        ("./$.", "nicht/PTKNEG ./$.", "a negation"),
+        ("ihr", "ihm", "a pronoun"),
+        ("rote/ADJA ", "", "lose “rote”"),
+        ("rote/ADJA", "neue/ADJA rote/ADJA", "“neue”"),
+        ("rote/ADJA", "rote/ADJA rote/ADJA", "repeats"),
+        ("kauft/VVFIN ", "", "no verb"),
+        ("Autos", "Autrox", "not in the dictionary"),
+    ],
+)
+def test_a_rewording_says_what_the_first_translation_says(german, old, new, fault):
+    varier, source = german._pipeline.varier, "Today Tom buys her two red cars."
+    pair = tagged(FIRST), tagged(FIRST.replace(old, new))
+    found = rewording_fault(source, *pair, varier.rules, varier.editor.forms)
+    assert fault in found if fault else found is None
+
+
+def test_other_forms_of_the_same_words_are_no_variant(german):
+    forms, first = german._pipeline.editor.forms, ["ein", "rotes", "Auto"]
+    assert only_inflected(first, ["eine", "rote", "Auto", "."], forms)
+    assert not only_inflected(first, ["ein", "roter", "Wagen"], forms)
+
+
+def test_no_variant_is_the_source_or_changes_a_number_or_a_placeholder(german):
+    lines = [CAR, "12345", "We sent %d letters to {name} in 2019.", "You're on the wrong road."]
+    car, number, letters, road = german.translate(lines, variants=5)
+    assert len(texts(car)) >= 3 and not any("sister" in each for each in texts(car))
+    assert len({tuple(each.tags) for each in car.hypotheses}) >= 3
+    assert texts(number) == ["12345"]
+    assert number.warnings == ["found only 1 of 5 variants that keep the meaning"]
+    assert len(texts(letters)) > 1
+    assert all(x.count(kept) == 1 for x in texts(letters) for kept in ("%d", "{name}", "2019"))
+    assert not any(" sie" in each for each in texts(road))
+
+
+def test_variants_survive_a_ban_a_term_and_a_control(german):
+    requests = [{"ban": ["Auto"]}, {"require": ["Fahrzeug"]}, {"voice": "active"}]
+    results = banned, required, active = german.translate([CAR] * 3, requests=requests, variants=3)
+    for each in results:
+        assert each.status != "failed" and len(set(texts(each))) == 3
+        assert len({tuple(x.tags) for x in each.hypotheses}) == 3 - (each is active)
+    assert not any("Auto" in each.words for each in banned.hypotheses)
+    assert all("Fahrzeug" in each.words for each in required.hypotheses)
+    assert not any("wurde" in each.words for each in active.hypotheses)
