@@ -13,28 +13,36 @@ if TYPE_CHECKING:
     from imagetrans.evaluation.report import evaluate
     from imagetrans.inference.export import export
     from imagetrans.inference.translator import Translator, translate
+    from imagetrans.patches.painter import Painter, paint
     from imagetrans.showcase import demo
+    from imagetrans.training.add import add
     from imagetrans.training.each import adapt_each
     from imagetrans.training.start import adapt, train
 
 __all__ = [
     "ImagetransError",
+    "Painter",
     "Translator",
     "adapt",
     "adapt_each",
+    "add",
     "demo",
     "evaluate",
     "export",
+    "paint",
     "train",
     "translate",
 ]
 _MODULES = {
+    "Painter": "patches.painter",
     "Translator": "inference.translator",
     "adapt": "training.start",
     "adapt_each": "training.each",
+    "add": "training.add",
     "demo": "showcase",
     "evaluate": "evaluation.report",
     "export": "inference.export",
+    "paint": "patches.painter",
     "train": "training.start",
     "translate": "inference.translator",
 }

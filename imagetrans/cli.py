@@ -10,7 +10,8 @@ import tyro
 from tyro.conf import OmitArgPrefixes
 
 from imagetrans.commands.evaluate import Demo, Evaluate
-from imagetrans.commands.train import Adapt, Train, train_command
+from imagetrans.commands.paint import Paint
+from imagetrans.commands.train import Adapt, Add, Train, train_command
 from imagetrans.commands.translate import Export, Translate
 from imagetrans.errors import ImagetransError
 from imagetrans.methods import METHODS
@@ -18,7 +19,9 @@ from imagetrans.methods import METHODS
 COMMANDS: dict[str, Any] = {
     "train": Train,
     "adapt": Adapt,
+    "add": Add,
     "translate": Translate,
+    "paint": Paint,
     "evaluate": Evaluate,
     "export": Export,
     "demo": Demo,

@@ -6,13 +6,13 @@ state.safetensors   what resuming needs; a finished run works without it
 target.safetensors  OST only: target pictures for phase II
 snapshots/STEP/     earlier models, each an export
 
-An export is the first two files without the discriminators. Version 2 added settings and fields
-whose defaults mean what version 1 did, so version 1 is read as it is.
+An export is the first two files without the discriminators. Each version added settings and fields
+whose defaults mean what the one before did, so earlier versions are read as they are.
 """
 
 import json
 import shutil
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import safetensors.torch
@@ -22,14 +22,16 @@ from torch import Tensor
 
 from imagetrans.data.pictures import StrPath, is_hidden
 from imagetrans.errors import ImagetransError
-from imagetrans.files import write_atomically
+from imagetrans.files import require_room, write_atomically
 from imagetrans.methods import spec_of
+from imagetrans.methods.added import AddedPainter, Extended
 from imagetrans.methods.base import Method
+from imagetrans.methods.cdgan.config import CDGANConfig
 from imagetrans.output.ownership import ADVICE
 from imagetrans.settings import AdaptConfig, Training, flag
 
 FORMAT = "imagetrans-run"
-VERSION = 2
+VERSION = 3
 CONFIG, MODEL = "config.json", "model.safetensors"
 STATE, TARGET = "state.safetensors", "target.safetensors"
 SNAPSHOTS, SAMPLES, CURVES = "snapshots", "samples", "tensorboard"
@@ -50,16 +52,21 @@ class Run:
     examples: int = 0
     start: str | None = None  # a fingerprint of the weights that --init-from gave
     exported: bool = False  # it holds only what translating needs
+    added: list[CDGANConfig] = field(default_factory=list)  # for the last domains, from `add`
 
     def build(self) -> Method:
         """The networks at their seeded start."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.config.seed)
-            spec = spec_of(self.method)
+            spec, count = spec_of(self.method), len(self.domains) - len(self.added)
+            own, later = self.domains[:count], self.domains[count:]
             if self.adapt and spec.adaptation:
-                method = spec.adaptation(self.config, self.domains, self.adapt, self.examples)
+                method = spec.adaptation(self.config, own, self.adapt, self.examples)
             else:
-                method = spec.build(self.config, self.domains)
+                method = spec.build(self.config, own)
+            if self.added:
+                pairs = zip(self.added, later, strict=True)
+                method = Extended(method, [AddedPainter(config, [name]) for config, name in pairs])
         return method.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def identity(self) -> dict[str, object]:
@@ -107,6 +114,9 @@ def read_run(folder: Path) -> Run:
         del stored["format"], stored["version"]
         stored["config"] = spec_of(stored["method"]).config(**stored["config"])
         stored["adapt"] = stored["adapt"] and AdaptConfig(**stored["adapt"])
+        stored["added"] = [CDGANConfig(**config) for config in stored.get("added", ())]
+        if len(stored["added"]) >= len(stored["domains"]):
+            raise ImagetransError("too few domains")
         return Run(**stored)
     except (KeyError, TypeError, ImagetransError) as error:
         raise ImagetransError(f"{path}: damaged ({error})") from None
@@ -132,6 +142,7 @@ def changes(before: Run, now: Run) -> list[str]:
 
 def claim(folder: Path, run: Run, overwrite: bool) -> bool:
     """The overwrite rule for a run folder. Returns whether it holds `run` already."""
+    require_room(folder)
     if overwrite:
         before = run_in(folder)
         return before is not None and not changes(before, run)

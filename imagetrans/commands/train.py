@@ -1,10 +1,10 @@
-"""`imagetrans train` and `imagetrans adapt`."""
+"""`imagetrans train`, `imagetrans adapt` and `imagetrans add`."""
 
 import argparse
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from tyro.conf import Positional, arg
 
@@ -19,7 +19,7 @@ class Train:
     """Train, or resume the run in --out. The defaults shown are the preset's."""
 
     data: Path
-    """A folder with a subfolder for each domain; for ost, the target domain's folder."""
+    """A folder with a subfolder for each domain; for ost, the target's folder or picture."""
     out: Path
     """The run folder."""
     preset: str | None = None
@@ -85,4 +85,30 @@ class Adapt:
             return summarise(outcome, self.out)
         run = imagetrans.adapt(self.run, self.images, self.out, **settings)
         print(f"Samples: {run / 'index.html'}")
+        return 0
+
+
+@dataclass
+class Add:
+    """Teach a run one more domain, from one picture or many. Its own domains do not change."""
+
+    run: Positional[Path]
+    """A run, an export, or the shipped model: painters."""
+    pictures: Positional[tuple[Path, ...]]
+    """Files or folders that show the new look."""
+    name: str
+    """The new domain's name."""
+    out: Path
+    """The folder for the run with the new domain."""
+    photos: Path | None = None
+    """Photos to practise on. Without them, synthetic scenes serve."""
+    steps: int | None = None
+    seed: int = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    quiet: bool = False
+    overwrite: bool = False
+    """Replace files in --out that this command did not write."""
+
+    def execute(self) -> int:
+        print(f"Wrote {imagetrans.add(**asdict(self))}")
         return 0

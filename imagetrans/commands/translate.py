@@ -12,29 +12,41 @@ if TYPE_CHECKING:
     from imagetrans.output.naming import Outcome
 
 
-@dataclass
-class Translate:
-    """Translate pictures, keeping each one's size, stem and format."""
+@dataclass(kw_only=True)
+class Rendering:
+    """The flags that `translate` and `paint` share."""
+
+    out: Path
+    format: str | None = None
+    """Write this format, such as png or mp4."""
+    size: int | None = None
+    """Work with the shorter side at this many pixels: smaller is faster, with broader strokes."""
+    stroke_scale: float | None = None
+    """Enlarge the strokes this many times. By default they grow with a large picture."""
+    keep_colours: bool = False
+    """Paint in the input's own colours."""
+    mask: Path | None = None
+    """A picture of the input's shape: white is painted, and black stays as it is."""
+    overwrite: bool = False
+    """Replace files in --out that this command did not write."""
+    quiet: bool = False
+
+
+@dataclass(kw_only=True)
+class Translate(Rendering):
+    """Translate pictures and clips, keeping each one's size, stem and format."""
 
     run: Positional[Path]
     """A run, an export, or the shipped model: painters."""
     inputs: Positional[tuple[Path, ...]]
     """Files or folders."""
-    out: Path
     to: Annotated[str | None, arg(metavar="DOMAIN")] = None
     """A domain, or a blend such as monet=2,ukiyoe=1. Without it: every domain, in subfolders."""
-    format: str | None = None
-    """Write this format, such as png."""
     strength: float = 1.0
     """0 keeps the input, 1 is the translation, up to 2 exaggerates it."""
-    size: int | None = None
-    """Work with the shorter side at this many pixels: smaller is faster, with broader strokes."""
-    stroke_scale: float | None = None
-    """Enlarge the strokes this many times. By default they grow with a large picture."""
-    overwrite: bool = False
-    """Replace files in --out that this command did not write."""
+    sharp: bool | None = None
+    """Keep enlarged strokes sharp. By default, as the run was set up."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    quiet: bool = False
 
     def execute(self) -> int:
         return summarise(imagetrans.translate(**asdict(self)), self.out)

@@ -80,6 +80,7 @@ def simplified(pictures: Tensor, sigma: float) -> Tensor:
     with torch.autocast(pictures.device.type, enabled=False):
         padded = F.pad(pictures, (radius,) * 4, mode="replicate")
         soft = F.conv2d(F.conv2d(padded, kernel, groups=3), kernel.mT, groups=3)
+    soft = soft.contiguous(memory_format=torch.channels_last)  # pools several times as quickly
     high, low = F.max_pool2d(soft, 5, 1, 2), -F.max_pool2d(-soft, 5, 1, 2)
     # Each pixel moves towards the nearer extreme around it, which turns a slope into a step.
     side = to_grey(2 * soft - high - low) / (to_grey(high - low) + 1e-2)

@@ -93,7 +93,9 @@ def folder_domains(data: Path, chosen: Sequence[str] = ()) -> dict[str, list[Pat
 
 
 def single_domain(data: Path) -> dict[str, list[Path]]:
-    """The pictures of one domain's folder, without any test split that it holds."""
+    """The pictures of one domain's folder, without any test split that it holds, or one picture."""
+    if data.is_file():
+        return {normal(data.stem): list(find_pictures(data))}
     if joined_folders(data):
         names = ", ".join(path.name for path in domain_folders(data).values())
         raise ImagetransError(f"{data}: holds several domains; point --data at one of {names}")

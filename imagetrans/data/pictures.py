@@ -6,6 +6,7 @@ import os
 import struct
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,41 +63,48 @@ def is_hidden(path: Path) -> bool:
     return path.name.startswith(".") or path.name in ("__MACOSX", "@eaDir")
 
 
-def is_picture(path: Path) -> bool:
-    return not is_hidden(path) and path.suffix.lower() in (*FORMATS, *UNREADABLE)
+def is_picture(path: Path, also: tuple[str, ...] = ()) -> bool:
+    return not is_hidden(path) and path.suffix.lower() in (*FORMATS, *UNREADABLE, *also)
 
 
-def pictures_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def pictures_under(
+    folder: Path, also: tuple[str, ...] = (), above: frozenset[Path] = frozenset()
+) -> Iterator[Path]:
     """Every picture below a folder, in order of name. Links are followed, but not in circles."""
     if folder.resolve() in above:
         return
     for path in sorted(folder.iterdir()):
         if not path.is_dir():
-            if is_picture(path):
+            if is_picture(path, also):
                 yield path
         elif not is_hidden(path):
-            yield from pictures_under(path, above | {folder.resolve()})
+            yield from pictures_under(path, also, above | {folder.resolve()})
 
 
-def find_pictures(inputs: StrPath | Iterable[StrPath]) -> dict[Path, Path]:
-    """Map each picture among some files and folders to its name relative to its input."""
+def find_pictures(
+    inputs: StrPath | Iterable[StrPath], also: tuple[str, ...] = ()
+) -> dict[Path, Path]:
+    """Map each picture among some files and folders to its name relative to its input.
+
+    Files with the suffixes in `also` count as pictures.
+    """
     given = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
     if not given:
         raise ImagetransError("give at least one picture or folder")
     found: dict[Path, Path] = {}
     for path in given:
         if path.is_dir():
-            found |= {file: file.relative_to(path) for file in pictures_under(path)}
+            found |= {file: file.relative_to(path) for file in pictures_under(path, also)}
         elif not path.exists():
             raise ImagetransError(f"{path}: no such file or folder")
-        elif is_picture(path):
+        elif is_picture(path, also):
             found[path] = Path(path.name)
         elif len(given) > 1 and not is_hidden(path):
             # No failure, because a shell's * brings notes along.
             log.warning("ignored %s: not a picture's suffix", path)
     if not found:
-        places = ", ".join(map(str, given))
-        raise ImagetransError(f"no pictures in {places} (looked for {' '.join(FORMATS)})")
+        places, suffixes = ", ".join(map(str, given)), " ".join([*FORMATS, *also])
+        raise ImagetransError(f"no pictures in {places} (looked for {suffixes})")
     return found
 
 
@@ -106,6 +114,16 @@ def read_picture(path: StrPath) -> Image.Image:
 
 
 def read_with_extras(path: StrPath) -> tuple[Image.Image, Extras]:
+    with opened_picture(path) as opened:
+        # A camera's JPEG (MPO) has further frames too, but they are only previews.
+        if opened.format != "MPO" and getattr(opened, "is_animated", False):
+            log.warning("%s has several pages or frames; only the first is used", path)
+        return as_shown(opened, path)
+
+
+@contextmanager
+def opened_picture(path: StrPath) -> Iterator[Image.Image]:
+    """An open file, whose faults become one line, in the block too."""
     too_large = f"{path}: more than the limit of {MAX_PIXELS:,} pixels"
     Image.init()
     formats = sorted(set(FORMATS.values()) & set(Image.OPEN))
@@ -115,15 +133,20 @@ def read_with_extras(path: StrPath) -> tuple[Image.Image, Extras]:
             with Image.open(path, formats=formats) as opened:
                 if opened.width * opened.height > MAX_PIXELS:
                     raise ImagetransError(too_large)
-                # A camera's JPEG (MPO) has further frames too, but they are only previews.
-                if opened.format != "MPO" and getattr(opened, "is_animated", False):
-                    log.warning("%s has several pages or frames; only the first is used", path)
-                return as_shown(opened, path)
+                yield opened
     except Image.DecompressionBombError:
         raise ImagetransError(too_large) from None
     except UnidentifiedImageError:
         raise ImagetransError(f"{path}: empty, or not one of {', '.join(formats)}") from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
+    except (
+        OSError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        TypeError,
+        IndexError,
+        struct.error,
+    ) as error:
         raise ImagetransError(f"{path}: cannot be read ({error})") from None
 
 

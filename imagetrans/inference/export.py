@@ -46,7 +46,14 @@ class Graph(nn.Module):
         self.method = method
 
     def forward(self, pictures: Tensor, weights: Tensor) -> Tensor:
-        output = self.method.translate(2 * pictures - 1, weights)
+        padded, stride = 2 * pictures - 1, self.method.stride
+        for axis in (2, 3):  # repeat the last row and column up to a multiple of the stride
+            side = pictures.shape[axis]
+            places = torch.arange((side + stride - 1) // stride * stride).clamp(max=side - 1)
+            padded = padded.index_select(axis, places)
+        output = self.method.translate(padded, weights)
+        for axis in (2, 3):
+            output = output.index_select(axis, torch.arange(pictures.shape[axis]))
         return (output.clamp(-1, 1) + 1) / 2
 
 
@@ -55,7 +62,7 @@ def to_onnx(method: Method) -> bytes:
         raise ImagetransError("a redraw run cannot be exported to ONNX; export it to a folder")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     side = 8 * method.stride
-    example = torch.rand(1, 3, side, 2 * side), torch.eye(len(method.domains))[:1]
+    example = torch.rand(1, 3, side - 3, 2 * side - 1), torch.eye(len(method.domains))[:1]
     free = torch.export.Dim.DYNAMIC
     program = torch.onnx.export(
         Graph(method.to(memory_format=torch.contiguous_format)).eval(),  # type: ignore[call-overload]

@@ -1,39 +1,29 @@
-"""Translating pictures with a trained run."""
+"""Translating pictures and clips with a trained run."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
 from PIL import Image
 from torch import Tensor
-from tqdm import tqdm
 
 from imagetrans.data.datasets import normal
-from imagetrans.data.pictures import (
-    FORMATS,
-    MAX_PIXELS,
-    StrPath,
-    as_shown,
-    encode_picture,
-    find_pictures,
-    read_picture,
-    read_with_extras,
-)
+from imagetrans.data.pictures import StrPath, as_shown, read_picture
 from imagetrans.devices import choose_device, memory_advice
 from imagetrans.errors import ImagetransError
 from imagetrans.inference.tiling import translate_picture
 from imagetrans.methods.base import Method
-from imagetrans.output.naming import Outcome, plan_outputs, without_outputs
-from imagetrans.output.ownership import Writer, holds_only
+from imagetrans.output.naming import Outcome
+from imagetrans.output.ownership import Writer
+from imagetrans.rendering.batch import render_files, suffix_of
+from imagetrans.rendering.style import Options, Style, read_mask, with_shorter_side
 from imagetrans.runs import load_method
-from imagetrans.settings import flag
 
 Target = str | Mapping[str, float] | None
-LONGEST = 1 << 15  # pixels along a side that was enlarged, as for a picture one pixel high
-BROADEST = (
-    2  # by default, texture networks see at most this many times their training pictures' side
-)
+BROADEST = 2  # by default, texture networks see at most this many times their pictures' side
+DEFAULT = Options()
 
 
 def domain_weights(domains: list[str], to: Target) -> Tensor:
@@ -66,30 +56,9 @@ def parse_blend(text: str) -> dict[str, float]:
     return shares
 
 
-@dataclass(frozen=True)
-class Options:
-    """How a picture is translated: the flags of `translate`."""
-
-    strength: float = 1.0
-    size: int | None = None
-    stroke_scale: float | None = None
-
-    def __post_init__(self) -> None:
-        for name, low, high in (("strength", 0, 2), ("size", 16, 8192), ("stroke_scale", 0.5, 64)):
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise ImagetransError(f"{flag(name)} must be from {low} to {high}, not {value}")
-        if self.size and self.stroke_scale:
-            raise ImagetransError("--size and --stroke-scale both set the strokes' size; give one")
-
-
-DEFAULT = Options()
-
-
 def working_size(method: Method, image: Image.Image, options: Options) -> tuple[int, int]:
     """The width and height at which the networks see a picture."""
-    config, short = method.config, min(image.size)
-    side = options.size or (options.stroke_scale and max(16, short / options.stroke_scale))
+    config, short, side = method.config, min(image.size), options.side(image.size)
     if not method.local or not (side or config.native):
         return config.size, config.size
     if not side:
@@ -98,31 +67,29 @@ def working_size(method: Method, image: Image.Image, options: Options) -> tuple[
         side = max(
             min(short, BROADEST * config.view_size) if config.textured else short, config.size
         )
-    width, height = (min(round(n * side / short), max(n, LONGEST)) for n in image.size)
-    if width * height > MAX_PIXELS:
-        raise ImagetransError(
-            f"enlarged to {width}x{height}, over the limit of {MAX_PIXELS:,} pixels"
-        )
-    return width, height
+    return with_shorter_side(image.size, side)
 
 
-@torch.no_grad()
+def style_of(method: Method, weights: Tensor, options: Options) -> Style:
+    """A run's way of painting towards the domains in `weights`, which is (1, domains)."""
+    method, weights = method.part_for(weights.to(next(method.parameters()).device))
+    if options.sharp is None:
+        options = replace(options, sharp=getattr(method.config, "sharp", False))
+
+    @torch.no_grad()
+    def brush(copy: Image.Image) -> Image.Image:
+        with memory_advice("pass a smaller --size"):
+            return translate_picture(method, copy, weights)
+
+    size = partial(working_size, method, options=options)
+    return Style(size, brush, options, fade=options.strength)
+
+
 def translate_image(
     method: Method, image: Image.Image, weights: Tensor, options: Options = DEFAULT
 ) -> Image.Image:
-    """An RGB picture -> its translation, of the same size. `weights` is (1, domains)."""
-    weights, size = (
-        weights.to(next(method.parameters()).device),
-        working_size(method, image, options),
-    )
-    with memory_advice("pass a smaller --size"):
-        result = translate_picture(method, resized(image, size), weights)
-        result = resized(result, image.size)
-        return result if options.strength == 1 else Image.blend(image, result, options.strength)
-
-
-def resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
-    return image if image.size == size else image.resize(size, Image.Resampling.BICUBIC)
+    """An RGB picture -> its translation, of the same size."""
+    return style_of(method, weights, options)(image)
 
 
 class Translator:
@@ -139,9 +106,12 @@ class Translator:
         strength: float = 1.0,
         size: int | None = None,
         stroke_scale: float | None = None,
+        keep_colours: bool = False,
+        mask: Image.Image | StrPath | None = None,
+        sharp: bool | None = None,
     ) -> Image.Image:
         """An RGB picture of the input's size. The options are those of `translate`."""
-        options = Options(strength, size, stroke_scale)
+        options = Options(strength, size, stroke_scale, keep_colours, read_mask(mask), sharp)
         weights = domain_weights(self.domains, to)
         shown = as_shown(image)[0] if isinstance(image, Image.Image) else read_picture(image)
         return translate_image(self._method, shown, weights, options)
@@ -160,43 +130,26 @@ def translate(
     quiet: bool = False,
     stroke_scale: float | None = None,
     overwrite: bool = False,
+    keep_colours: bool = False,
+    mask: StrPath | None = None,
+    sharp: bool | None = None,
 ) -> Outcome:
-    """Translate files and folders into `out`. A bad picture is reported and stops no other.
+    """Translate files and folders into `out`. A bad file is reported and stops no other.
 
     Without `to`, a run with several domains writes a subfolder for each.
     """
-    options, writer = Options(strength, size, stroke_scale), Writer("translate", overwrite)
-    suffix = format and "." + format.lower().lstrip(".")
-    if suffix and suffix not in FORMATS:
-        raise ImagetransError(f"--format {format}: choose from {' '.join(FORMATS)}")
+    options = Options(strength, size, stroke_scale, keep_colours, read_mask(mask), sharp)
+    suffix, writer = suffix_of(format), Writer("translate", overwrite)
     method = load_method(run)[1].to(choose_device(device))
     targets = {Path(out): to}
     if to is None and len(method.domains) > 1:
         targets = {Path(out) / folder_name(name): name for name in method.domains}
-    found = without_outputs(find_pictures(inputs), [Path(out), *targets], suffix)
-    jobs = [
-        (domain_weights(method.domains, target), plan_outputs(found, folder, suffix))
+    styles = {
+        folder: style_of(method, domain_weights(method.domains, target), options)
         for folder, target in targets.items()
-    ]
-    sources = {output: (path, weights) for weights, plan in jobs for path, output in plan.items()}
-
-    def made_before(output: Path) -> bool:
-        path, weights = sources[output]
-        return holds_only(output, translate_image(method, read_picture(path), weights, options))
-
-    writer.check(sources, made_before)
-    outcome = Outcome()
-    for path in tqdm(found, unit="picture", disable=quiet or None):
-        try:
-            image, extras = read_with_extras(path)
-            for weights, plan in jobs:
-                result = translate_image(method, image, weights, options)
-                writer.write(plan[path], encode_picture(result, plan[path], extras))
-                outcome.written.append(plan[path])
-                del result  # free its memory before the next is made
-        except ImagetransError as error:
-            outcome.skip(str(error) if str(path) in str(error) else f"{path}: {error}")
-    return outcome
+    }
+    masks = [Path(mask)] if mask else []
+    return render_files(styles, inputs, Path(out), suffix, writer, quiet, masks)
 
 
 def folder_name(domain: str) -> str:

@@ -17,6 +17,7 @@ METHODS = {
     "cdgan": "imagetrans.methods.cdgan",
     "ost": "imagetrans.methods.ost",
     "cyclegan": "imagetrans.methods.cyclegan",
+    "unit": "imagetrans.methods.unit",
 }
 
 

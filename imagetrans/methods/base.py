@@ -53,6 +53,10 @@ class Method(nn.Module):
         """(N, 3, H, W) -> (N, 3, H, W). `weights` is (N, domains): each target's share."""
         raise NotImplementedError
 
+    def part_for(self, weights: Tensor) -> tuple["Method", Tensor]:
+        """The networks that translating towards `weights` needs, and their part of `weights`."""
+        return self, weights
+
     def to_domain(self, pictures: Tensor, domain: int) -> Tensor:
         """Translate a batch of whole pictures at the training size."""
         weights = torch.eye(len(self.domains), device=pictures.device)[domain]

@@ -17,6 +17,7 @@ from imagetrans.settings import Training
 TEXTURE: dict[str, Any] = {
     "network": "texture",
     "tone": 1.5,
+    "sharp": True,
     **{"size": 96, "width": 32, "blocks": 2, "batch": 2, "beta2": 0.99, "decay": True},
     **{"critic_width": 64, "critic_lr": 2e-3, "critic_muon": 0.01, "critic_momentum": 0.85},
     # A quicker generator outruns its critics, and paints whatever they last liked.
@@ -38,6 +39,8 @@ class WithTexture(Training):
 
     simplify: float = 0.0
     """texture: wipe out details of about this many pixels before painting."""
+    sharp: bool = False
+    """texture: by default, keep the strokes sharp when translating enlarges them."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -87,3 +90,16 @@ def edge_mismatch(a: Tensor, b: Tensor) -> Tensor:
     first, second = edges
     energy = (first.square() + second.square()).mean(1)
     return (1 - (2 * (first * second).mean(1) + 1e-3) / (energy + 1e-3)).mean()
+
+
+def lost_edges(output: Tensor, source: Tensor) -> Tensor:
+    """The share of the source's edge energy, at 1/2 size, that the output lacks.
+
+    Edges that the output adds cost nothing, so strokes stay free.
+    """
+    made, given = (
+        torch.cat([grey.diff(dim=d).flatten(1) for d in (2, 3)], 1)
+        for grey in (F.avg_pool2d(to_grey(pictures), 2) for pictures in (output, source))
+    )
+    lost = (given * (0.9 * given - made)).relu().mean(1)
+    return (lost / (given.square().mean(1) + 2e-3)).mean()

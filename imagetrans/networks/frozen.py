@@ -171,10 +171,15 @@ class FeatureCritic(nn.Module):
 
     def on_fakes(self, features: list[Tensor], labels: Tensor) -> tuple[Tensor, Tensor]:
         """The generator's loss and the critic's. `labels` is one-hot: (N, domains)."""
-        scores = [
-            (head(x) * labels[..., None, None]).sum(1)
-            for head, x in zip(self.heads, features, strict=True)
-        ]
+        return self.fake_losses(self.scores(features), labels)
+
+    def scores(self, features: list[Tensor]) -> list[Tensor]:
+        """Each head's (N, domains, h, w)."""
+        return [head(x) for head, x in zip(self.heads, features, strict=True)]
+
+    @staticmethod
+    def fake_losses(by_domain: list[Tensor], labels: Tensor) -> tuple[Tensor, Tensor]:
+        scores = [(s * labels[..., None, None]).sum(1) for s in by_domain]
         # Softplus gives the generator nothing for exaggerating a patch that already passes.
         generator = [
             2 * share * F.softplus(-s).mean() for share, s in zip(SHARES, scores, strict=True)
@@ -183,10 +188,16 @@ class FeatureCritic(nn.Module):
             [(1 + s).relu().mean() for s in scores]
         ).mean()
 
+    @staticmethod
+    def naming_loss(by_domain: list[Tensor], labels: Tensor) -> Tensor:
+        """Cross-entropy of each picture's domain, from its mean scores in the two deep heads."""
+        logits = torch.cat([3 * s.mean((2, 3)) for s in by_domain[2:]])
+        return F.cross_entropy(logits, labels.repeat(2, 1))
+
     def on_reals(self, features: list[Tensor], labels: Tensor) -> tuple[Tensor, Tensor]:
         """The critic's loss for calling them real, and for calling them fake in other domains."""
         own, others = labels[..., None, None], max(1, labels.shape[1] - 1)
-        scores = [head(x) for head, x in zip(self.heads, features, strict=True)]
+        scores = self.scores(features)
         real = [(1 - (s * own).sum(1)).relu().mean() for s in scores]
         foreign = [((1 + s).relu() * (1 - own)).sum(1).mean() / others for s in scores]
         return torch.stack(real).mean(), torch.stack(foreign).mean()

@@ -51,8 +51,13 @@ def without_outputs(
     return kept
 
 
-def plan_outputs(inputs: dict[Path, Path], out: Path, suffix: str | None) -> dict[Path, Path]:
-    """Map inputs (as `find_pictures` gives them) to outputs. A name in use gains -2, -3, ..."""
+def plan_outputs(
+    inputs: dict[Path, Path], out: Path, suffix: str | None, also_read: Iterable[Path] = ()
+) -> dict[Path, Path]:
+    """Map inputs (as `find_pictures` gives them) to outputs. A name in use gains -2, -3, ...
+
+    `also_read` are further inputs, such as a mask, that no output may replace.
+    """
     wanted = {path: name.with_suffix(suffix or name.suffix) for path, name in inputs.items()}
     reserved = {folded(name) for name in wanted.values()}
     used: set[str] = set()
@@ -64,7 +69,7 @@ def plan_outputs(inputs: dict[Path, Path], out: Path, suffix: str | None) -> dic
             reserved.add(folded(name))
         used.add(folded(name))
         planned[path] = out / name
-    originals = identities(inputs)
+    originals = identities([*inputs, *also_read])
     for output in planned.values():
         if identities([output]) & originals:
             raise ImagetransError(f"{output} is an input and would be overwritten; change --out")

@@ -12,13 +12,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 from PIL import Image, ImageChops, ImageStat
 
 from imagetrans.data.pictures import encode_picture
 from imagetrans.errors import ImagetransError
-from imagetrans.files import append, write_atomically
+from imagetrans.files import append, replacing, require_room
 
 LEDGER, LOCK = ".imagetrans-written", ".imagetrans-lock"
 ADVICE = "choose another --out, or pass --overwrite"
@@ -41,6 +42,7 @@ class Writer:
         """
         ledgers: dict[Path, set[bytes]] = {}
         for path in paths:
+            require_room(path.parent)
             if path.is_dir():
                 raise ImagetransError(f"{path} is a folder; choose another --out")
             if self.overwrite or not (path.exists() or path.is_symlink()):
@@ -48,8 +50,7 @@ class Writer:
             if path.parent not in ledgers:
                 ledgers[path.parent] = read_ledger(path.parent)
             ours = path.is_file() and (
-                entry(self.command, path, path.read_bytes()) in ledgers[path.parent]
-                or recognise(path)
+                is_listed(path, [self.command], ledgers[path.parent]) or recognise(path)
             )
             if not ours:
                 raise ImagetransError(
@@ -57,14 +58,32 @@ class Writer:
                 )
 
     def write(self, path: Path, content: bytes) -> None:
-        # The entry goes first, so that a crash leaves no file of ours unlisted. Its newline leads,
-        # so that an entry cut short does not spoil the next.
-        append(path.parent / LEDGER, b"\n" + entry(self.command, path, content))
-        write_atomically(path, content, durable=False)
+        with self.streaming(path) as file:
+            file.write(content)
+
+    @contextmanager
+    def streaming(self, path: Path) -> Iterator[BinaryIO]:
+        """A file to write piece by piece. It takes the name `path` once it is whole."""
+        with replacing(path, durable=False) as file:
+            yield file
+            # The entry goes first, so that a crash leaves no file of ours unlisted. Its newline
+            # leads, so that an entry cut short does not spoil the next.
+            append(path.parent / LEDGER, b"\n" + entry(self.command, path, digest(file)))
 
 
-def entry(command: str, path: Path, content: bytes) -> bytes:
-    return json.dumps([hashlib.sha256(content).hexdigest()[:32], command, path.name]).encode()
+def digest(file: BinaryIO) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+
+
+def entry(command: str, path: Path, digest: str) -> bytes:
+    return json.dumps([digest, command, path.name]).encode()
+
+
+def is_listed(path: Path, commands: Iterable[str], ledger: set[bytes]) -> bool:
+    with path.open("rb") as file:
+        content = digest(file)
+    return any(entry(command, path, content) in ledger for command in commands)
 
 
 def read_ledger(folder: Path) -> set[bytes]:
@@ -74,8 +93,7 @@ def read_ledger(folder: Path) -> set[bytes]:
 
 def is_translation(path: Path) -> bool:
     """Whether the ledger beside a file lists it as a translated picture."""
-    content, ledger = path.read_bytes(), read_ledger(path.parent)
-    return any(entry(command, path, content) in ledger for command in ("translate", "adapt"))
+    return is_listed(path, ("translate", "adapt", "paint"), read_ledger(path.parent))
 
 
 def holds_only(path: Path, image: Image.Image) -> bool:

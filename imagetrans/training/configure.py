@@ -78,8 +78,8 @@ def require_memory(run: Run) -> None:
     except RuntimeError:  # a tensor's size overflows
         need = 2**63
     need += 32 * config.width * config.batch * config.size**2 + 64 * config.load_size**2
-    if need > machine_memory():
+    if (memory := machine_memory()) and need > memory:
         raise ImagetransError(
             f"this run needs over {need / 1e9:,.0f} GB of memory, and the machine has "
-            f"{machine_memory() / 1e9:,.0f}; lower --size, --width or --batch"
+            f"{memory / 1e9:,.0f}; lower --size, --width or --batch"
         )

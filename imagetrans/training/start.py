@@ -1,5 +1,6 @@
 """From folders to a trained run: `train`, and OST's `adapt`."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from imagetrans import runs
 from imagetrans.data import datasets
 from imagetrans.data.pictures import StrPath, find_pictures
 from imagetrans.errors import ImagetransError
+from imagetrans.files import require_room
 from imagetrans.methods import spec_of
 from imagetrans.methods.base import Method
 from imagetrans.methods.ost.config import OSTConfig
@@ -16,6 +18,8 @@ from imagetrans.settings import Training, flag, with_settings
 from imagetrans.training import configure
 from imagetrans.training.inherit import inherit
 from imagetrans.training.loop import fit
+
+log = logging.getLogger("imagetrans")
 
 
 def train(
@@ -40,7 +44,13 @@ def train(
     inherited = runs.read_run(parent).config if parent and preset is None else None
     # Bad settings are named before any picture is opened.
     with_settings(inherited or spec.preset(preset or spec.default_preset(settings)), settings)
+    require_room(out)
     files = find_domains(method, data, domains, attributes)
+    if parent and spec.domains is None:
+        old = runs.read_run(parent)
+        warn_of_dropped(old, files, str(init_from))
+        if not domains:
+            files, settings = keeping_focus(old, files, settings, runs.run_in(out), bool(inherited))
     if out.resolve().is_relative_to(data.resolve()) and not attributes:
         raise ImagetransError(f"{out} is inside {data}, so its samples would become training data")
     side = datasets.typical_side([path for paths in files.values() for path in paths])
@@ -66,6 +76,36 @@ def train(
     return out
 
 
+def warn_of_dropped(parent: runs.Run, files: dict[str, list[Path]], name: str) -> None:
+    if dropped := [domain for domain in parent.domains if domain not in files]:
+        log.warning(
+            "the new run will not have %s, which --data lacks; to keep them, use "
+            "`imagetrans add %s PICTURES --name NAME --out DIR`",
+            ", ".join(dropped),
+            name,
+        )
+
+
+def keeping_focus(
+    parent: runs.Run,
+    files: dict[str, list[Path]],
+    settings: dict[str, Any],
+    earlier: runs.Run | None,
+    inherits: bool,
+) -> tuple[dict[str, list[Path]], dict[str, Any]]:
+    """Domains and settings under which --focus, which is on the first domain, does not move."""
+    first = parent.domains[0]
+    focus = settings.get("focus", inherits and getattr(parent.config, "focus", 0))
+    begun = earlier and earlier.domains == list(files) and earlier.start
+    if not focus or (begun and getattr(earlier and earlier.config, "focus", 0) == focus):
+        return files, settings  # a run that began in another order resumes in it
+    if first in files:
+        return {first: files[first]} | files, settings
+    if "focus" not in settings:
+        log.warning("--focus was on %s, which --data lacks; all domains now count alike", first)
+    return files, {"focus": 0.0} | settings
+
+
 def find_parent(method: str, init_from: StrPath, out: Path) -> Path:
     """The folder of the run that --init-from names."""
     folder = runs.locate(init_from)
@@ -73,6 +113,8 @@ def find_parent(method: str, init_from: StrPath, out: Path) -> Path:
     if parent.method != method or parent.adapt:
         kind = f"{parent.method} phase II" if parent.adapt else parent.method
         raise ImagetransError(f"--init-from {init_from}: its method is {kind}, not {method}")
+    if parent.added:
+        raise ImagetransError(f"--init-from {init_from}: start from the run before `add` made it")
     if folder.resolve().is_relative_to(out.resolve()):
         raise ImagetransError(f"--init-from {init_from} lies in --out; choose another --out")
     return folder

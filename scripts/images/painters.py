@@ -1,10 +1,12 @@
 """CD-GAN on four painters and photos: the shipped model, its table and its pictures."""
 
 import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 from study import UNCHANGED, Entry, Row, Study, cost, folder_digest, trained
 from torch import Tensor
 
@@ -13,16 +15,36 @@ from imagetrans.data.pictures import find_pictures, read_picture
 from imagetrans.evaluation import tricks
 from imagetrans.evaluation.evaluator import Pictures
 from imagetrans.evaluation.grey import MOST_TEST, SIZE
-from imagetrans.runs import SHIPPED
+from imagetrans.files import write_atomically
+from imagetrans.networks.calm import block_deviations
+from imagetrans.runs import MODEL, SHIPPED, export_files, load_method, load_tensors
 
 PAINTERS = {"monet": "Monet", "vangogh": "Van Gogh", "cezanne": "Cezanne", "ukiyoe": "ukiyo-e"}
+SHOWN = ("astronaut", "cat", "china", "rocket")
 VALIDATION = 25  # the last training photos; settings were chosen on them
-FROM_PHOTOS: Row = {"domains": ("photo", *PAINTERS), "focus": 0.6}
-# After the default run, the shipped model first learns bolder strokes, then to keep more content.
-LATER_STAGES: list[Row] = [
-    {"steps": 9000, "simplify": 1.4, "lr": 3e-4, "muon": 0.004},
-    {"steps": 2000, "simplify": 1.3, "lr": 1.5e-4, "muon": 0.002, "content": 0.15},
+UNBOUNDED: Row = {"calm": 0.0, "edges": 0.0, "palette": 0.5}
+FROM_PHOTOS: Row = {"domains": ("photo", *PAINTERS), "focus": 0.6, "lr": 3e-4, "muon": 0.004}
+BOUNDED: Row = FROM_PHOTOS | {"average": 0.99, "decay": False, "steps": 600}
+# The shipped model learns bold strokes, then to keep more content, then to keep calm areas calm,
+# then to tell the painters apart. Each stage has its share in the average of their weights.
+STAGES: list[tuple[Row, float]] = [
+    (UNBOUNDED, 0.0),
+    (UNBOUNDED | FROM_PHOTOS | {"steps": 9000, "simplify": 1.4}, 0.0),
+    (
+        UNBOUNDED
+        | FROM_PHOTOS
+        | {"steps": 2000, "simplify": 1.3, "lr": 1.5e-4, "muon": 0.002, "content": 0.15},
+        0.5,
+    ),
+    (BOUNDED | {"focus": 0.9, "calm": 1.0, "edges": 0.5, "palette": 0.3, "simplify": 1.0}, 0.2),
+    (
+        BOUNDED
+        | {"focus": 1.0, "calm": 1.05, "edges": 0.25, "content": 0.12}
+        | {"distinct": 0.4, "classification": 1.0},
+        0.3,
+    ),
 ]
+FINAL: Row = {"calm": 0.6, "simplify": 1.1, "distinct": 0.0, "focus": 0.9, "average": 0.997}
 
 
 def training_set(study: Study) -> Path:
@@ -39,17 +61,29 @@ def training_set(study: Study) -> Path:
     return folder
 
 
-def default_run(study: Study) -> Path:
-    return study.train("cdgan", training_set(study), "texture")
-
-
 def ship(study: Study) -> None:
     """Train the shipped model. Each stage starts from the one before."""
-    runs = [default_run(study)]
-    for stage in LATER_STAGES:
-        settings = FROM_PHOTOS | stage
-        runs.append(study.train("cdgan", training_set(study), "texture", runs[-1], **settings))
-    print(imagetrans.export(runs[-1], study.runs / "painters"), cost(*runs))
+    stages: list[Path] = []
+    for settings, _ in STAGES:
+        parent = stages[-1] if stages else None
+        stages.append(study.train("cdgan", training_set(study), "texture", parent, **settings))
+    average(dict(zip(stages, (share for _, share in STAGES), strict=True)), study.runs / "painters")
+    print(study.runs / "painters", cost(*stages))
+
+
+def average(shares: dict[Path, float], out: Path) -> None:
+    """Export the last run, with the weighted mean of all runs' generators."""
+    run, method = load_method(list(shares)[-1])
+    stored = {folder: load_tensors(folder / MODEL) for folder in shares}
+    for name in method.named("outer", "inner"):
+        mean = torch.stack([share * stored[folder][name] for folder, share in shares.items()]).sum(
+            0
+        )
+        method.get_parameter(name).data.copy_(mean)
+    for name, content in export_files(
+        replace(run, config=replace(run.config, **FINAL)), method
+    ).items():
+        write_atomically(out / name, content)
 
 
 def tint(study: Study, name: str) -> Entry:
@@ -70,16 +104,17 @@ def grey_row(study: Study, head: Row, entry: Entry, *targets: str, count: int | 
     return study.row(head, ("grey", study.data / "painters", targets, count, entry.key), measure)
 
 
+def default_run(study: Study) -> None:
+    run = study.train("cdgan", training_set(study), "texture")
+    print(grey_row(study, {"system": "`train cdgan`"}, trained(run), *PAINTERS) | cost(run))
+
+
 def painters(study: Study) -> None:
-    default, shipped = default_run(study), trained(SHIPPED / "painters")
-    entries = {
-        "unchanged input": UNCHANGED,
-        "tint": tint(study, "painters"),
-        "`train cdgan`": trained(default),
-        "`painters`": shipped,
-    }
+    shipped = trained(SHIPPED / "painters")
+    entries = {"unchanged input": UNCHANGED, "tint": tint(study, "painters")}
+    entries |= {"release 0.1": trained(study.earlier)} if study.earlier else {}
+    entries["`painters`"] = shipped
     rows = [grey_row(study, {"system": name}, e, *PAINTERS) for name, e in entries.items()]
-    rows[2] |= cost(default)
     rows += [
         grey_row(study, {"system": f"`painters`, to {label} only"}, shipped, name)
         for name, label in PAINTERS.items()
@@ -87,6 +122,27 @@ def painters(study: Study) -> None:
     key = "other photos", study.data / "painters", study.data / "seasons", shipped.key
     head = {"system": "`painters`, on other photos"}
     study.publish("painters", [*rows, study.row(head, key, on_other_photos, study, shipped)])
+
+
+def calm(study: Study) -> None:
+    """The deviation of the outputs' 32x32 squares, in levels, where the photo's is under 3."""
+    folders = study.splits("painters", [*PAINTERS, "photo"])
+    photos = Pictures.load(folders[1]["photo"], SIZE, MOST_TEST).values
+    plain = 127.5 * block_deviations(photos) < 3
+    rows: list[Row] = [{"pictures of": "the painter: the calmest square, median of 100"}]
+    for name, label in PAINTERS.items():
+        real = Pictures.load(folders[0][name], SIZE, 100).values
+        rows[0][label] = f"{127.5 * block_deviations(real).amin(1).median():.1f}"
+    models = {"release 0.1": study.earlier, "`painters`": SHIPPED / "painters"}
+    for title, run in models.items():
+        if run:
+            rows.append(
+                {"pictures of": f"{title}: mean, 95th percentile and most of {plain.sum()}"}
+            )
+            for name, label in PAINTERS.items():
+                made = 127.5 * block_deviations(trained(run).system(photos, "photo", name))[plain]
+                rows[-1][label] = f"{made.mean():.1f}, {made.quantile(0.95):.1f}, {made.max():.1f}"
+    study.publish("calm", rows)
 
 
 def on_other_photos(study: Study, entry: Entry) -> Row:
@@ -97,16 +153,29 @@ def on_other_photos(study: Study, entry: Entry) -> Row:
     return judge.score(entry.system, [("photo", target) for target in PAINTERS])
 
 
-def figure(study: Study) -> None:
-    """The README's picture: the first test photos, at their own size."""
-    photos = [read_picture(p) for p in list(find_pictures(study.data / "painters/test/photo"))[:4]]
-    translator, cell, top = imagetrans.Translator("painters"), SIZE + 2, 30
-    columns = {"photo": photos}
-    columns |= {label: [translator(p, name) for p in photos] for name, label in PAINTERS.items()}
-    image = Image.new("RGB", (cell * len(columns), top + cell * len(photos)), "white")
-    draw, font = ImageDraw.Draw(image), ImageFont.load_default(20)
+def subject(study: Study, name: str, side: int | None = 512) -> Image.Image:
+    """A photo of people, animals or buildings, or its middle square at up to `side` pixels."""
+    photo = read_picture(study.data / "subjects" / f"{name}.png")
+    return ImageOps.fit(photo, (min(*photo.size, side),) * 2) if side else photo
+
+
+def labelled_grid(
+    columns: Mapping[str, Sequence[Image.Image | None]], side: int = 384
+) -> Image.Image:
+    cell, top, rows = side + 4, 36, max(map(len, columns.values()))
+    image = Image.new("RGB", (cell * len(columns), top + cell * rows), "white")
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(24)
     for column, (label, pictures) in enumerate(columns.items()):
         draw.text((cell * (column + 0.5), top / 2), label, "black", font, "mm")
         for row, picture in enumerate(pictures):
-            image.paste(picture, (cell * column + 1, top + cell * row))
-    image.save(study.picture_path("images.jpg"), quality=88)
+            if picture:
+                shown = picture.resize((side, side), Image.Resampling.LANCZOS)
+                image.paste(shown, (cell * column + 2, top + cell * row))
+    return image
+
+
+def figure(study: Study) -> None:
+    """The README's picture."""
+    photos, translator = [subject(study, n) for n in SHOWN], imagetrans.Translator("painters")
+    columns = {label: [translator(p, name) for p in photos] for name, label in PAINTERS.items()}
+    labelled_grid({"photo": photos} | columns).save(study.picture_path("images.jpg"), quality=85)

@@ -1,11 +1,16 @@
 """The papers' own methods and ablations, at budgets where the full method beats its input."""
 
-from itertools import permutations
+from itertools import combinations, permutations
+from pathlib import Path
 
 import torch
 from digits import DIGITS, baselines, digit_rows
 from painters import PAINTERS
 from study import UNCHANGED, Entry, Row, Study, cost, one_shot, trained
+from torch import Tensor
+
+from imagetrans.methods.unit import UNIT
+from imagetrans.runs import MODEL, load_method
 
 OST_ABLATIONS: dict[str, Row] = {
     "OST, full": {},
@@ -38,6 +43,20 @@ def ost_claims(study: Study) -> None:
     study.publish("ost-claims", rows, "direction", "content", "style")
 
 
+def from_known_source(runs: list[Path]) -> Entry:
+    """As the papers translate: with the source domain's own encoder."""
+    models = [load_method(run)[1] for run in runs]
+
+    @torch.no_grad()
+    def system(pictures: Tensor, source: str, target: str) -> Tensor:
+        model = next(m for m in models if {source, target} <= set(m.domains))
+        assert isinstance(model, UNIT)
+        start, end = map(model.domains.index, (source, target))
+        return model.decode(model.encode(pictures, start), end)
+
+    return Entry(system, ("known source", [run / MODEL for run in runs]))
+
+
 def cdgan_claims(study: Study) -> None:
     """The paper's losses one at a time, among the four painters at 32 pixels."""
     evaluator = study.evaluator("painters", 32, *permutations(PAINTERS, 2))
@@ -51,4 +70,12 @@ def cdgan_claims(study: Study) -> None:
         settings = {**CDGAN_BUDGET, **losses, "domains": tuple(PAINTERS)}
         run = study.train("cdgan", study.data / "painters/train", "paper-cpu", **settings)
         rows.append(row(name, trained(run)) | cost(run))
+    budget, data = CDGAN_BUDGET | {"decay": False}, study.data / "painters/train"
+    bank = study.train("unit", data, "cpu", **budget, domains=tuple(PAINTERS))
+    pairs = list(combinations(PAINTERS, 2))
+    budget["steps"] //= len(pairs)
+    units = [study.train("unit", data, "cpu", **budget, domains=pair) for pair in pairs]
+    rows.append(row("UNIT, a model for each pair", from_known_source(units)) | cost(*units))
+    rows.append(row("Domain-Bank", from_known_source([bank])) | cost(bank))
+    rows.append(row("Domain-Bank, not told the source", trained(bank)) | cost(bank))
     study.publish("cdgan-claims", rows, "style", "steps")

@@ -2,23 +2,33 @@
 
     python scripts/images/results.py painters one-shot --data data --runs runs/images
 
-DATA holds digits/, painters/ and facades/, each with train/ and test/. Finished runs and scored
-rows are kept in RUNS, so the same command carries on after a stop.
+DATA holds digits/, painters/ and facades/, each with train/ and test/; the page says what goes in
+subjects/ and styles/. Finished runs and scored rows are kept in RUNS, so the same command carries
+on after a stop.
 """
 
 import argparse
 from pathlib import Path
 
 from digits import digit_judge, digits, other_sources
-from painters import figure, painters, ship
+from motion import clips
+from painters import calm, default_run, figure, painters, ship
 from papers import cdgan_claims, ost_claims
 from scenes import facades, one_shot_painters
+from single import add, paint, paint_figure, paint_speed
 from study import Study
 
 STUDIES = {
     "ship": ship,
     "painters": painters,
+    "default": default_run,
+    "calm": calm,
     "figure": figure,
+    "paint": paint,
+    "paint-speed": paint_speed,
+    "paint-figure": paint_figure,
+    "add": add,
+    "clips": clips,
     "one-shot": one_shot_painters,
     "facades": facades,
     "digits": digits,
@@ -39,6 +49,7 @@ def main() -> None:
     parser.add_argument("--docs", type=Path, help="the docs folder; without it, only print")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies all training steps")
     parser.add_argument("--shots", type=int, default=100, help="one-shot runs in an ablation row")
+    parser.add_argument("--earlier", type=Path, help="release 0.1's `painters`, to compare with")
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())
     names = options.pop("studies")

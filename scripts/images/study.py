@@ -105,6 +105,7 @@ class Study:
     scale: float = 1.0
     shots: int = 100
     seed: int = 0
+    earlier: Path | None = None  # release 0.1's shipped model
     evaluators: dict[object, Any] = field(default_factory=dict)
 
     def splits(self, name: str, domains: list[str]) -> tuple[dict[str, Path], dict[str, Path]]:
@@ -186,7 +187,14 @@ class Study:
         return head | {k: Estimate(**v) if isinstance(v, dict) else v for k, v in stored.items()}
 
     def publish(self, name: str, rows: list[Row], *dropped: str) -> None:
-        formats = FORMATS | {"minutes": ".1f", "steps": ","}
+        formats = FORMATS | {
+            "minutes": ".1f",
+            "steps": ",",
+            "seconds": ".3g",
+            "pairs": "d",
+            "pictures": "d",
+        }
+        formats |= {name: ".0%" for row in rows for name in row if name.startswith("painting,")}
         table = markdown_table(
             [{k: v for k, v in r.items() if k not in dropped} for r in rows], formats
         )

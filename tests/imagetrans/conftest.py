@@ -19,6 +19,7 @@ KINDS = {
     "cdgan": ("cdgan", "cpu", "seasons/train", {"width": 8, "classifier_batch": 2}),
     "cdgan-paper": ("cdgan", "paper-cpu", "seasons/train", {}),
     "cyclegan": ("cyclegan", "cpu", "digits/train", {"blocks": 1, "pool": 3}),
+    "unit": ("unit", "cpu", "seasons/train", {"blocks": 1}),
     "ost": ("ost", "cpu", "seasons/train/winter", {}),
     "ost-paper": ("ost", "paper-cpu", "seasons/train/winter", {"blocks": 1, "pool": 3}),
     "ost-paper-digits": ("ost", "paper-digits-cpu", "digits/train/gold", {"code_noise": True}),

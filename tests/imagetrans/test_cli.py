@@ -17,18 +17,22 @@ RUNTIME = "stop-after save-every snapshot-every overwrite device devices nodes p
 TRAIN = f"""data out preset domains attributes {RUNTIME} size steps seed batch lr critic-lr muon
 beta1 beta2 decay average width critic-width critic-layers critic-norm diff-augment margin flip
 rotate shift native init-from resolution critic-muon critic-momentum"""
-TEXTURE = "network content tone grey simplify"
+TEXTURE = "network content tone grey simplify sharp"
+RENDERING = "out format strength size quiet stroke-scale overwrite keep-colours mask"
 FLAGS = {
     "train cdgan": f"""{TRAIN} {TEXTURE} reconstruction latent classification cycle structure
         colour palette classifier-batch share blocks kernel modulate resize-conv skip projection
-        one-critic label-shift focus""",
+        one-critic label-shift focus calm edges distinct""",
     "train ost": f"""{TRAIN} {TEXTURE} reconstruction adversarial kl code-noise blocks unshared
         pool skip retouch palette code warp clutter conv-norm squared adapt-cycle
         exemplars adapt-steps adapt-batch adapt-lr""",
     "train cyclegan": f"{TRAIN} cycle identity network blocks pool source-pictures conv-norm",
+    "train unit": f"{TRAIN} reconstruction cycle kl blocks",
+    "add": "name out photos steps seed device quiet overwrite",
+    "paint": f"{RENDERING} like",
     "adapt": f"""out each {RUNTIME} steps seed batch lr augment cycle shared start cycle-weight
         reconstruction-weight""",
-    "translate": "out to format strength size device quiet stroke-scale overwrite",
+    "translate": f"{RENDERING} to device sharp",
     "export": "out overwrite",
     "evaluate": "data source features paired judge-steps out grey-judge overwrite",
     "demo": "out steps quiet overwrite",
@@ -37,7 +41,11 @@ FUNCTIONS = {
     "train": "method data out preset domains attributes init_from settings",
     "adapt": "run images out settings",
     "adapt_each": "run images out settings",
-    "translate": "run inputs out to format strength size device quiet stroke_scale overwrite",
+    "translate": "run inputs out to format strength size device quiet stroke_scale overwrite "
+    "keep_colours mask sharp",
+    "paint": "inputs like out format strength size stroke_scale keep_colours mask quiet overwrite",
+    "Painter": "like",
+    "add": "run pictures out name photos steps seed device quiet overwrite",
     "export": "run out overwrite",
     "Translator": "run device",
     "evaluate": "run data source features paired judge_steps out grey_judge overwrite",
@@ -68,6 +76,7 @@ def test_functions_and_presets_are_pinned():
         "ost": "texture cpu digits-cpu gpu-256 paper-digits-cpu paper-cpu paper-32 paper-256 "
         "paper-facades",
         "cyclegan": "cpu digits-cpu paper-32 paper-256",
+        "unit": "cpu paper-256",
     }
 
 

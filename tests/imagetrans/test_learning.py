@@ -62,10 +62,12 @@ def presets(method):
 
 
 def test_every_method_has_a_toy_task():
-    assert set(METHODS) == {"cdgan", "cyclegan", "ost"}
+    assert set(METHODS) == {"cdgan", "cyclegan", "ost", "unit"}
 
 
-@pytest.mark.parametrize(("method", "preset"), presets("cdgan") + presets("cyclegan"))
+@pytest.mark.parametrize(
+    ("method", "preset"), presets("cdgan") + presets("cyclegan") + presets("unit")
+)
 def test_red_and_blue_are_exchanged_with_under_half_the_error(method, preset):
     run = Run(method, toy_config(method, preset, 40), list(COLOURS), "", "")
     model = trained(run, [squares("red"), squares("blue", seed=1)])

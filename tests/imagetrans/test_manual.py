@@ -11,6 +11,7 @@ from PIL import Image
 
 from imagetrans.cli import main
 from imagetrans.methods import METHODS, spec_of
+from imagetrans.methods.cdgan import ADDED
 
 PAGE = (Path(__file__).parents[2] / "docs/images.md").read_text("utf-8")
 
@@ -32,6 +33,11 @@ def home(synthetic, example, tmp_path, monkeypatch):
         shutil.copy(example, f"{folder}/{folder}.png")
     shutil.copy(example, "faces/other.png")
     Image.open(example).save("garden.jpg")
+    Image.open(example).rotate(90).save("harbour.jpg")
+    Image.open(example).save("sky.png")
+    Image.open(example).save("walk.gif", append_images=[Image.open("harbour.jpg")])
+    monkeypatch.setattr("imagetrans.training.add.ADDED", replace(ADDED, size=16, steps=2))
+    monkeypatch.setattr("imagetrans.training.add.SYNTHETIC_SOURCES", 2)
     Path("list_attr_celeba.txt").write_text(
         "2\nBlack_Hair Blond_Hair Male\nfaces.png 1 -1 1\nother.png -1 1 -1\n"
     )
@@ -54,6 +60,8 @@ def test_the_commands(home, capsys):
     assert made == {
         *("monet/holiday.png", "blend/holiday.png", "vangogh/garden.jpg", "broad/garden.jpg"),
         *("garden.jpg", "more.png", "house-numbers.png"),
+        *("harbour/garden.jpg", "sketch/garden.jpg", "mine/garden.jpg", "sky/garden.jpg"),
+        "clips/walk.mp4",
     }
     assert "unchanged input" in capsys.readouterr().out
 

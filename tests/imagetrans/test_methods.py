@@ -25,7 +25,7 @@ STEP = torch.tensor(0)
 def make(method, preset, adapt=None, examples=1, **settings):
     small = {"size": 16, "width": 4, "critic_width": 4, "batch": 2}
     config = replace(spec_of(method).preset(preset), **small | settings)
-    domains = {"cdgan": "abc", "cyclegan": "ab", "ost": "b"}[method]
+    domains = {"cdgan": "abc", "cyclegan": "ab", "ost": "b", "unit": "abc"}[method]
     return Run(method, config, list(domains), "", "", adapt, examples).build()
 
 

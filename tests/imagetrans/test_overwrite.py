@@ -1,6 +1,7 @@
 """No command replaces a file that it did not write, unless given --overwrite."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from PIL import Image
 import imagetrans
 from imagetrans import ImagetransError
 from imagetrans.cli import COMMANDS, main
+from imagetrans.methods.cdgan import ADDED
 from imagetrans.output.ownership import LEDGER, locked
 
 TINY = "--preset cpu --size 16 --steps 1 --width 4 --critic-width 4"
@@ -19,6 +21,8 @@ WRITERS = {
     "adapt": ("adapt {run} {picture} --steps 1", "config.json"),
     "adapt each": ("adapt {run} {picture} --steps 1 --each", "003.png"),
     "translate": ("translate {run} {picture}", "003.png"),
+    "paint": ("paint {picture} --like {picture}", "003.png"),
+    "add": ("add {run} {picture} --name new --steps 1", "model.safetensors"),
     "evaluate": (
         "evaluate {run} --data {data} --source summer --features None --judge-steps 10",
         "source-0.png",
@@ -42,6 +46,8 @@ def test_only_a_commands_own_files_are_replaced(
     name, tiny_run, synthetic, example, tmp_path, capsys, monkeypatch
 ):
     monkeypatch.setattr("imagetrans.inference.export.to_onnx", lambda method: b"a slow step")
+    monkeypatch.setattr("imagetrans.training.add.ADDED", replace(ADDED, size=16, critic_width=4))
+    monkeypatch.setattr("imagetrans.training.add.SYNTHETIC_SOURCES", 2)
     line, written = WRITERS[name]
     places = {"run": tiny_run("ost"), "data": synthetic / "seasons", "picture": example}
     theirs, bystander = tmp_path / written, tmp_path / "notes.txt"
@@ -63,7 +69,7 @@ def test_only_a_commands_own_files_are_replaced(
     # The first release kept no ledger, and wrote no exports.
     for ledger in tmp_path.rglob(LEDGER):
         ledger.unlink()
-    assert "onnx" in name or main(command) == 0
+    assert name in ("export onnx", "add") or main(command) == 0
 
 
 def test_a_translation_is_replaced_by_another_until_it_is_edited(tiny_run, example, tmp_path):

@@ -46,16 +46,17 @@ def test_an_export_is_smaller_and_translates_the_same(tiny_run, kind, example, t
     assert (pixels(small, example) == pixels(tiny_run(kind), example)).all()
 
 
-def test_onnx_gives_the_same_pixels_at_another_size(tiny_run, example, tmp_path):
+def test_onnx_gives_the_same_pixels_at_a_size_off_the_stride(tiny_run, example, tmp_path):
     name = "cdgan-texture"
     session = onnxruntime.InferenceSession(imagetrans.export(tiny_run(name), tmp_path / "m.onnx"))
     domains = json.loads(session.get_modelmeta().custom_metadata_map["domains"])
-    picture = Image.open(example).resize((56, 40))
+    picture = Image.open(example).resize((53, 43))
     given = np.array(picture, np.float32).transpose(2, 0, 1)[None] / 255
     (made,) = session.run(
         None, {"pictures": given, "weights": np.eye(len(domains), dtype=np.float32)[-1:]}
     )
-    assert np.abs(made[0].transpose(1, 2, 0) * 255 - pixels(tiny_run(name), picture)).max() < 1
+    expected = Translator(tiny_run(name))(picture, domains[-1], stroke_scale=1)
+    assert np.abs(made[0].transpose(1, 2, 0) * 255 - expected).max() < 1
 
 
 @pytest.mark.parametrize("name", ["cdgan-texture", "cdgan"])
@@ -80,3 +81,17 @@ def test_init_from_the_shipped_model(synthetic, tmp_path):
         imagetrans.train("cdgan", synthetic / "seasons/test", tmp_path / "b", width=8, **options)
     with pytest.raises(ImagetransError, match="its method is cdgan, not ost"):
         imagetrans.train("ost", synthetic / "seasons/test/winter", tmp_path / "c", **options)
+
+
+def test_init_from_keeps_the_focus_and_warns_of_lost_domains(synthetic, tmp_path, caplog):
+    data = shutil.copytree(synthetic / "seasons/test", tmp_path / "data")
+    options = {"init_from": "painters", "size": 16, "steps": 1, "quiet": True}
+    assert not runs.read_run(
+        imagetrans.train("cdgan", data, tmp_path / "a", **options)
+    ).config.focus
+    assert "--focus was on photo" in caplog.text
+    (data / "summer").rename(data / "photo")
+    run = runs.read_run(imagetrans.train("cdgan", data, tmp_path / "b", **options))
+    assert run.domains == ["photo", "autumn", "winter"] and run.config.focus
+    assert "not have monet, vangogh, cezanne, ukiyoe" in caplog.messages[-1]
+    assert "imagetrans add painters" in caplog.messages[-1]

@@ -11,6 +11,7 @@ from imagetrans.cli import main
 from imagetrans.data.tensors import to_unit
 from imagetrans.inference.translator import Options, working_size
 from imagetrans.networks import frozen
+from imagetrans.networks.calm import Calm, block_deviations
 from imagetrans.networks.palette import DomainPalettes
 from imagetrans.training import configure
 
@@ -86,6 +87,27 @@ def test_foreign_colours_move_further_than_the_share():
     )
     assert float(near.mean()) == pytest.approx(float(0.05 + to_unit(target).mean()) / 2, abs=1e-3)
     assert far.mean() < 0.2  # halfway would be 0.45
+
+
+def test_strokes_are_bounded_where_the_source_is_plain_and_free_where_it_is_busy():
+    calm, source = Calm(1.0, 1), torch.zeros(1, 3, 64, 128)
+    calm.fit([(128 + 6 * torch.randn(5, 1, 64, 64)).byte().expand(-1, 3, -1, -1)])
+    source[..., 96:] = 0.5 * torch.randn(64, 32)
+    painted = source + 0.2 * torch.randn(64, 128) + 0.1
+    made = calm(painted, source, torch.ones(1, 1))[0]
+    plain = 127.5 * block_deviations(made[..., :96])
+    assert 4.5 < plain.min() <= plain.max() < 7.5  # unbounded, it is 25
+    assert float(made[..., :96].mean()) == pytest.approx(0.1, abs=0.01)
+    torch.testing.assert_close(made[..., 108:], painted[..., 108:])
+
+
+def test_ost_trains_on_one_picture(train_tiny, example, tmp_path):
+    assert Translator(train_tiny("ost-texture", tmp_path, example, steps=1)).domains == ["003"]
+
+
+def test_training_works_where_the_system_has_no_sysconf(train_tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr("imagetrans.devices.os", object())
+    assert (train_tiny("ost", tmp_path, steps=1) / runs.MODEL).exists()
 
 
 def test_strokes_grow_with_a_large_picture_unless_scaled():

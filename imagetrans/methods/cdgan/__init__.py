@@ -10,6 +10,20 @@ from imagetrans.methods.cdgan.texture import TextureCDGAN
 from imagetrans.methods.texture import TEXTURE
 from imagetrans.settings import DIGITS, NARROW, WIDE, Training
 
+UNBOUNDED = CDGANConfig(
+    **TEXTURE,
+    steps=6000,
+    average=0.997,
+    palette=0.5,
+    classification=0.7,
+    content=0.07,
+    simplify=1.2,
+)
+CALM = replace(UNBOUNDED, calm=0.7, edges=0.3, palette=0.4)
+# What `add` trains: few steps from a trained generator, against critics that start at random.
+ADDED = replace(
+    CALM, steps=250, average=0.95, classification=0.0, calm=1.2, edges=0.15, palette=0.5
+)
 CPU = CDGANConfig(
     **NARROW,
     steps=7000,
@@ -66,19 +80,11 @@ def build(config: CDGANConfig, domains: Sequence[str]) -> Method:
 SPEC = Spec(
     CDGANConfig,
     presets={
-        "texture": CDGANConfig(
-            **TEXTURE,
-            steps=6000,
-            average=0.997,
-            palette=0.5,
-            classification=0.7,
-            content=0.07,
-            simplify=1.2,
-        ),
+        "texture": CALM,
         "cpu": CPU,
         "gpu-256": replace(CPU, **WIDE, steps=50_000, batch=4, blocks=4, critic_layers=6),
         **paper_presets(label_shift=True),
     },
     build=build,
-    former_presets=paper_presets(label_shift=False),
+    former_presets={"texture": replace(UNBOUNDED, sharp=False), **paper_presets(label_shift=False)},
 )

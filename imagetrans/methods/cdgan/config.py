@@ -9,6 +9,7 @@ PAPER_ONLY = {
     *("reconstruction", "latent", "cycle", "structure", "colour", "classifier_batch", "share"),
     *("kernel", "label_shift", "modulate", "resize_conv", "skip", "projection", "one_critic"),
 }
+TEXTURE_ONLY = {"focus", "calm", "edges", "distinct"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,13 @@ class CDGANConfig(WithTexture):
     resnet: weight of a loss that keeps them near the target's."""
     focus: float = 0.0
     """texture: start this share of the training translations from the first of --domains."""
+    calm: float = 0.0
+    """texture: where the input is plain, paint at most this many times as strongly as the calmest
+    part of a typical target picture. 0 sets no bound."""
+    edges: float = 0.0
+    """texture: weight of keeping the input's strong, fine edges, such as a face's features."""
+    distinct: float = 0.0
+    """texture: weight of looking more like the target than like the other domains."""
     classifier_batch: int = 0
     """Further real pictures that the domain classifier learns from in a step."""
     share: Literal[1, 2, 3, 4] = 1
@@ -66,4 +74,4 @@ class CDGANConfig(WithTexture):
         if self.textured:
             return super().unused() | PAPER_ONLY
         idle = {"classifier_batch": not self.classification, "label_shift": self.modulate}
-        return super().unused() | {"focus"} | {name for name in idle if idle[name]}
+        return super().unused() | TEXTURE_ONLY | {name for name in idle if idle[name]}

@@ -14,10 +14,14 @@ from torch import Tensor
 from imagetrans.data.augment import simplified
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.cdgan.config import CDGANConfig
-from imagetrans.methods.texture import calibration_crops, keeping_terms, random_crops
+from imagetrans.methods.texture import calibration_crops, keeping_terms, lost_edges, random_crops
 from imagetrans.networks import painter
+from imagetrans.networks.calm import Calm, activity
 from imagetrans.networks.frozen import FeatureCritic, Jitter
 from imagetrans.networks.palette import DomainPalettes
+
+CANDIDATES = 3  # real crops, of which the one most like the source is shown to the critics
+EXCESS = 10.0  # weight of the strokes that the bound had to remove
 
 
 class TextureCDGAN(Method):
@@ -32,14 +36,19 @@ class TextureCDGAN(Method):
         self.outer = painter.Outer(config.width, len(domains))
         self.inner = painter.Inner(config.width, config.blocks, len(domains))
         self.critic = FeatureCritic(config.critic_width, len(domains))
+        self.calm = Calm(config.calm, len(domains)) if config.calm else None
 
     def prepare(self, data: Data) -> None:
         self.palettes.fit(data)
+        if self.calm:
+            self.calm.fit(data)
         self.critic.calibrate(calibration_crops(self, data))
 
     def draw(self, data: Data) -> tuple[Tensor, ...]:
         """Real crops and their domains; sources, their whole pictures' colours, and targets."""
         count, rows = len(data), 2 * self.config.batch
+        if self.calm:
+            return self.draw_alike(data)
         # Without repeats, so that the critics see as many domains in each step as they can.
         domains = torch.cat([torch.randperm(count) for _ in range(rows // count + 1)])[:rows]
         real, colours = random_crops(self, [data[domain] for domain in domains.tolist()])
@@ -50,18 +59,41 @@ class TextureCDGAN(Method):
         targets = (origins + torch.randint(1, count, (rows,))) % count
         return real, domains.to(real.device), source, colours, targets.to(real.device)
 
+    def draw_alike(self, data: Data) -> tuple[Tensor, ...]:
+        """As `draw`, with each real crop from its row's target and about as calm as its source."""
+        count, rows = len(data), 2 * self.config.batch
+        origins = torch.randint(count, (rows,)) * (torch.rand(rows) >= self.config.focus)
+        steps = torch.cat([torch.randperm(count - 1) for _ in range(rows // (count - 1) + 1)])
+        targets = (origins + 1 + steps[:rows]) % count
+        source, colours = random_crops(self, [data[domain] for domain in origins.tolist()])
+        real = alike_crops(self, [data[domain] for domain in targets.tolist()], source)
+        return real, targets.to(real.device), source, colours, targets.to(real.device)
+
+    def paint(self, pictures: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """From pictures in the target's colours: paintings, what they keep to, and a loss."""
+        plain = simplified(pictures, self.config.simplify)
+        painted = painter.paint(self.outer, self.inner, self.outer, plain, weights)
+        if not self.calm:
+            return painted, plain, {}
+        painted, excess = self.calm(painted, pictures, weights)
+        return painted, pictures, {"excess": EXCESS * excess}
+
     def forward(self, step: Tensor, *batch: Tensor) -> Losses:
         real, domains, source, colours, targets = batch
         own, wanted = (F.one_hot(d, len(self.domains)).float() for d in (domains, targets))
-        moved = simplified(self.palettes(source, wanted, colours), self.config.simplify)
-        fake = painter.paint(self.outer, self.inner, self.outer, moved, wanted)
+        fake, moved, terms = self.paint(self.palettes(source, wanted, colours), wanted)
         jitter = Jitter.draw(real, self.config.grey)
         real_features, fake_features = (self.critic.features(jitter(x)) for x in (real, fake))
-        # Without --focus the real crops are the sources too, which saves a pass.
-        content = self.critic.features(jitter(source)) if self.config.focus else real_features
-        adversarial, as_fake = self.critic.on_fakes(fake_features, wanted)
+        apart = self.config.focus or self.calm  # or else the real crops are the sources too
+        content = self.critic.features(jitter(source)) if apart else real_features
+        scores = self.critic.scores(fake_features)
+        adversarial, as_fake = self.critic.fake_losses(scores, wanted)
         as_real, foreign = self.critic.on_reals(real_features, own)
-        keeping = keeping_terms(self.config, fake, moved, (fake_features[-1], content[-1]))
+        terms |= keeping_terms(self.config, fake, moved, (fake_features[-1], content[-1]))
+        if self.config.distinct:
+            terms["distinct"] = self.config.distinct * self.critic.naming_loss(scores, wanted)
+        if self.config.edges:
+            terms["edges"] = self.config.edges * lost_edges(fake, moved)
         # Reals weigh as much as both kinds of fake. With less, calling everything fake is a
         # minimum of the hinge loss, and the critics stay in it for hundreds of steps.
         weight = self.config.classification
@@ -70,8 +102,19 @@ class TextureCDGAN(Method):
             "fake": as_fake,
             "classification": weight * foreign,
         }
-        return {"generator": {"adversarial": adversarial} | keeping, "critic": critic}
+        return {"generator": {"adversarial": adversarial} | terms, "critic": critic}
 
     def translate(self, pictures: Tensor, weights: Tensor) -> Tensor:
-        moved = simplified(self.palettes(pictures, weights), self.config.simplify)
-        return painter.paint(self.outer, self.inner, self.outer, moved, weights)
+        return self.paint(self.palettes(pictures, weights), weights)[0]
+
+
+def alike_crops(method: Method, sets: Sequence[Tensor], sources: Tensor) -> Tensor:
+    """A crop from each set: of a few, the one whose activity is nearest to its source's."""
+    size, pixels = method.config.size, []
+    for pictures in (pictures for pictures in sets for _ in range(CANDIDATES)):
+        top, left = torch.randint(pictures.shape[3] - size + 1, (2,)).tolist()
+        pixels.append(pictures[torch.randint(len(pictures), ()), :, top:, left:][:, :size, :size])
+    crops = method.augmented(torch.stack(pixels))
+    real, wanted = ((activity(x) + 0.01).log().mean((1, 2, 3)) for x in (crops, sources))
+    nearest = (real.view(-1, CANDIDATES) - wanted[:, None]).abs().argmin(1)
+    return crops.unflatten(0, (-1, CANDIDATES))[torch.arange(len(sets)), nearest]

@@ -74,6 +74,16 @@ PAPER_32 = replace(
     reconstruction=1.0,
     adapt_cycle=1.0,
 )
+SCENES = OSTConfig(
+    **TEXTURE,
+    steps=2500,
+    average=0.995,
+    palette=0.7,
+    simplify=1.8,
+    adapt_steps=60,
+    adapt_batch=2,
+    adapt_lr=2e-4,
+)
 SHORT: dict[str, Any] = {
     **{"width": 32, "critic_width": 16, "steps": 2000, "batch": 16},
     **{"adapt_steps": 50, "adapt_batch": 2, "adapt_lr": 1e-3},
@@ -97,16 +107,7 @@ def adaptation(
 SPEC = Spec(
     OSTConfig,
     presets={
-        "texture": OSTConfig(
-            **TEXTURE,
-            steps=2500,
-            average=0.995,
-            palette=0.7,
-            simplify=1.8,
-            adapt_steps=60,
-            adapt_batch=2,
-            adapt_lr=2e-4,
-        ),
+        "texture": SCENES,
         "cpu": CPU,
         "digits-cpu": REDRAW,
         "gpu-256": replace(CPU, **WIDE, steps=20_000, batch=4, blocks=3, adapt_steps=500),
@@ -121,6 +122,7 @@ SPEC = Spec(
     small_preset="digits-cpu",
     adaptation=adaptation,
     former_presets={
+        "texture": replace(SCENES, sharp=False),
         "paper-digits-cpu": replace(UNNORMALISED_32, **SHORT),
         "paper-32": UNNORMALISED_32,
     },

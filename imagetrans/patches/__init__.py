@@ -1,0 +1,1 @@
+"""Patch synthesis: rebuilding a picture from pieces of paintings. It needs no torch."""
