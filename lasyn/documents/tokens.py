@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from lasyn.documents.limits import check_depth
+from lasyn.supervision import check_in
 
 Kind = Literal[
     "text",  # a word, or one other character
@@ -71,6 +72,7 @@ class Escaped(NamedTuple):
 def words(string: Escaped, entities: bool = False) -> Iterator[Token]:
     """Its text and spaces. With `entities`, HTML's character references are read."""
     for match in (WORDS_AND_ENTITIES if entities else WORDS).finditer(string.text):
+        check_in()
         text = html.unescape(match[0]) if match.lastgroup == "entity" else match[0]
         kind: Kind = "space" if match.lastgroup == "space" else "text"
         yield string.token(kind, *match.span(), text)
@@ -97,6 +99,7 @@ def paired(tokens: Iterable[Token], lone: Kind) -> list[Token]:
     found, stack = list(tokens), []
     unpaired: list[int] = []
     for at, token in enumerate(found):
+        check_in()
         if token.kind == "open":
             stack.append(at)
             check_depth(len(stack))

@@ -11,6 +11,7 @@ from xml.parsers import expat
 
 from lasyn.documents.limits import Malformed, check_depth
 from lasyn.documents.tokens import Escaped
+from lasyn.supervision import check_in
 
 START_TAG = re.compile(r"""<([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 ESCAPE = re.compile(r"&[^;]+;|<!\[CDATA\[.*?\]\]>|<!--.*?-->|<\?.*?\?>", re.DOTALL)
@@ -63,6 +64,7 @@ def parse(text: str) -> Element:
         return characters
 
     def start(name: str, attributes: dict[str, str]) -> None:
+        check_in()
         tag, line = START_TAG.match(text, offset()), parser.CurrentLineNumber
         assert tag
         check_depth(len(stack), line)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lasyn.documents.limits import Malformed, check_depth
 from lasyn.documents.tags import INLINE, VOID, elements
 from lasyn.documents.tokens import Kind
+from lasyn.supervision import check_in
 
 UNTRANSLATED = elements("code kbd math pre samp script style svg textarea tt var xmp")
 # For an element, those that end at its start if they were left open.
@@ -109,6 +110,7 @@ class _Events(HTMLParser):
         attributes: dict[str, str] | None = None,
         translated: bool | None = None,
     ) -> None:
+        check_in()
         line, column = self.getpos()
         translated = self._open[-1][1] if translated is None else translated
         start = self._line_starts[line - 1] + column

@@ -12,6 +12,8 @@ import pytest
 
 import lasyn
 from lasyn import Hypothesis, Translation
+from lasyn.documents.document import Direction
+from lasyn.documents.formats import read_document
 from lasyn.models import batches
 from lasyn.search.automata.pattern import compile_pattern
 from lasyn.supervision import check_in, supervised
@@ -148,6 +150,19 @@ def test_a_search_is_not_disturbed_by_another_in_its_pause(model):
     with supervised(other):
         assert model.translate(texts[0], tense="past", ban="two")[0].text == alone[0]
     assert set(between) == {alone[1]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.txt", "word " * 100), ("a.html", "<hr>" * 100), ("a.xlf", f"<a>{'<b/>' * 100}</a>")],
+    ids=["words", "tags", "elements"],
+)
+def test_reading_a_file_checks_in(name, content):
+    def read():
+        with suppress(lasyn.InputError):
+            read_document(content.encode(), name, Direction("en", "de"))
+
+    assert len(check_ins(read)) >= 100
 
 
 def test_supervised_batches_are_small_however_short_the_sources(model):
