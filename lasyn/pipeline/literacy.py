@@ -15,7 +15,7 @@ from lasyn.text.coded import CODE
 SYMBOLS = ("So", "No", "Sm", "Sk", "Nl")
 
 
-class Tongue:
+class KnownLanguage:
     """One of the two languages. Nothing is read from disk until it is needed."""
 
     def __init__(self, code: str | None, own: Language | None = None) -> None:
@@ -50,8 +50,8 @@ class Tongue:
 class Literacy:
     def __init__(self, model: Model) -> None:
         self.vocabulary = model.vocabulary
-        self.source = Tongue(model.source_lang)
-        self.target = Tongue(model.target_lang, model.language)
+        self.source = KnownLanguage(model.source_lang)
+        self.target = KnownLanguage(model.target_lang, model.language)
         self.reads = lru_cache(1 << 12)(self._reads)
 
     @cached_property

@@ -43,9 +43,9 @@ class Masker:
             found = last in words or last + "s" in words
             return found or bool(glossary and glossary.find(word))
 
-        tongue = self.literacy.source if segment.given is None else self.literacy.target
+        language = self.literacy.source if segment.given is None else self.literacy.target
         dates = not (options.patterned or segment.has_template)
-        return StandIns(taken, self.literacy.reads, tongue.is_plural, attempt, dates)
+        return StandIns(taken, self.literacy.reads, language.is_plural, attempt, dates)
 
     def _source(self, segment: Segment) -> Segment:
         source = self.literacy.source

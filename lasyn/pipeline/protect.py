@@ -61,18 +61,18 @@ GLUED = re.compile(
 BEFORE_WORD = re.compile(rf"{PAUSE}(?=[\s{TAGS}\"“‘]{{0,100}}+(\w))")
 
 
-class Layout(NamedTuple):
+class Framing(NamedTuple):
     frames: list[Frame]
     gaps: list[str]  # before, between and after them; empty if only spaces part them
 
 
-def lay_out(line: str, options: SearchOptions, whole: bool, literacy: Literacy) -> Layout:
+def lay_out(line: str, options: SearchOptions, whole: bool, literacy: Literacy) -> Framing:
     """A source line's layout. Its prose is cleaned as any model's input is."""
     text, language, readable = clean(line), literacy.source.code, literacy.reads
     if not _is_suspect(line, options) and all(map(readable, set(text))):
         sentences = [text] if whole and text else split_sentences(text, language)
         if all(map(_is_prose, sentences)):
-            return Layout(list(map(Frame, sentences)), [])
+            return Framing(list(map(Frame, sentences)), [])
     line = line.removeprefix("\ufeff").removesuffix("\r")
     coded = _coded(line, options).sub(f"{INVISIBLE.pattern}|\ufeff", "")
     coded = coded.edited(_composed(coded.text)).sub(r"\s{2,}|[^\S ]", " ")
@@ -80,7 +80,7 @@ def lay_out(line: str, options: SearchOptions, whole: bool, literacy: Literacy) 
     return _layout(line, _settled(coded, whole), whole, language, exact=bool(options.markup))
 
 
-def lay_out_draft(line: str, options: SearchOptions, language: str | None) -> Layout | None:
+def lay_out_draft(line: str, options: SearchOptions, language: str | None) -> Framing | None:
     """A given translation's, in which every character stays. None if it is all prose."""
     if not _is_suspect(line, options):
         return None
@@ -141,7 +141,7 @@ def _settled(coded: Coded, whole: bool) -> Coded:
     return coded if whole else coded.edited((*each.span(), CUT) for each in starts)
 
 
-def _layout(line: str, coded: Coded, whole: bool, language: str | None, exact: bool) -> Layout:
+def _layout(line: str, coded: Coded, whole: bool, language: str | None, exact: bool) -> Framing:
     written = [
         each
         for (start, end), same in groupby(coded.places)
@@ -161,7 +161,7 @@ def _layout(line: str, coded: Coded, whole: bool, language: str | None, exact: b
     if not exact:
         gaps[0] = gaps[0].lstrip(" ")
         gaps[-1] = gaps[-1].rstrip(" ")
-    return Layout(frames, gaps)
+    return Framing(frames, gaps)
 
 
 def _sentences(text: str, whole: bool, language: str | None) -> Iterator[Span]:

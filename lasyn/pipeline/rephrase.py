@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from lasyn.pipeline.frame import CAPITALS, Frame, prose_words
-from lasyn.pipeline.literacy import Tongue
+from lasyn.pipeline.literacy import KnownLanguage
 from lasyn.pipeline.segment import Draft
 from lasyn.text.coded import CLOSE, OPEN, SLOT
 from lasyn.text.sentences import split_sentences
@@ -22,7 +22,7 @@ QUOTED = re.compile(
 QUOTE_MARKS = re.compile('["“”„«»]')
 
 
-def without_capitals(frame: Frame, source: Tongue, surely: bool = False) -> Frame:
+def without_capitals(frame: Frame, source: KnownLanguage, surely: bool = False) -> Frame:
     """In sentence case, noting what to write in capitals. A short word stays unless `surely`."""
     text = frame.text
     if text.isupper():
@@ -41,7 +41,7 @@ def without_capitals(frame: Frame, source: Tongue, surely: bool = False) -> Fram
     return frame
 
 
-def _sentence_case(text: str, source: Tongue, starts: bool = True) -> str:
+def _sentence_case(text: str, source: KnownLanguage, starts: bool = True) -> str:
     """A word that the language lacks is taken for an acronym, and stays."""
     first = re.search(rf"\w|{SLOT}", text) if starts else None
 
@@ -57,7 +57,7 @@ def _sentence_case(text: str, source: Tongue, starts: bool = True) -> str:
     return LETTERS.sub(recased, text)
 
 
-def rephrasings(frame: Frame, source: Tongue, target: Tongue) -> Iterator[Frame]:
+def rephrasings(frame: Frame, source: KnownLanguage, target: KnownLanguage) -> Iterator[Frame]:
     """For a sentence that came back untranslated, the mildest first."""
     for change in (
         lambda: without_capitals(frame, source, surely=True),
@@ -70,7 +70,7 @@ def rephrasings(frame: Frame, source: Tongue, target: Tongue) -> Iterator[Frame]
             yield (frame := new)
 
 
-def unquoted(frame: Frame, target: Tongue) -> Frame:
+def unquoted(frame: Frame, target: KnownLanguage) -> Frame:
     """Quotations become elements. The model often copies speech that has its marks."""
     edits: list[tuple[int, str, tuple[str, ...]]] = []
     for match in QUOTED.finditer(frame.text):
@@ -91,7 +91,7 @@ def drops_a_quote(frame: Frame, text: str) -> bool:
     return bool(before and not before % 2 and after % 2)
 
 
-def _without_title_case(frame: Frame, source: Tongue) -> Frame:
+def _without_title_case(frame: Frame, source: KnownLanguage) -> Frame:
     """A word that is also a name keeps its capital."""
     first = re.search(rf"\w|{SLOT}", frame.text)
 
@@ -104,7 +104,7 @@ def _without_title_case(frame: Frame, source: Tongue) -> Frame:
     return replace(frame, text=LETTERS.sub(lowered, frame.text))
 
 
-def _with_small_initial(frame: Frame, source: Tongue) -> Frame:
+def _with_small_initial(frame: Frame, source: KnownLanguage) -> Frame:
     first = LETTERS.match(frame.text)
     if not (first and first[0].istitle() and first[0].lower() in source.words):
         return frame

@@ -44,29 +44,29 @@ def _needs(segment: Segment) -> bool:
 
 def _restored(segment: Segment, alignments: dict[Pair, Alignment]) -> Segment:
     check_in()
-    writer = Writer(segment, alignments)
+    restorer = Restorer(segment, alignments)
     try:
-        outputs = [writer.output(segment.outputs[0])]
+        outputs = [restorer.output(segment.outputs[0])]
     except InputError as error:
         return segment.failed(str(error))
     for each in segment.outputs[1:]:
         try:
-            outputs.append(writer.output(each))
+            outputs.append(restorer.output(each))
         except InputError as error:
             if segment.templates:  # each output answers a template, so none may be missing
                 return segment.failed(str(error))
     try:
-        free = segment.free and writer.output(segment.free)
+        free = segment.free and restorer.output(segment.free)
     except InputError:
         free = None
     outcomes = tuple(
         replace(each, text=outputs[0][each.sentence].text) for each in segment.outcomes
     )
     segment = replace(segment, outputs=tuple(outputs), free=free, outcomes=outcomes)
-    return segment.warned(*(f"no word was found for {each:.60}" for each in writer.emptied))
+    return segment.warned(*(f"no word was found for {each:.60}" for each in restorer.emptied))
 
 
-class Writer:
+class Restorer:
     """Writes one segment's outputs. Raises `InputError` for one that cannot come back whole."""
 
     def __init__(self, segment: Segment, alignments: dict[Pair, Alignment]) -> None:
@@ -121,7 +121,9 @@ class Writer:
         coded = self.markup.escape("".join(parts)[:-1])
         if self.icu:  # there an apostrophe would quote the brace after it
             coded = coded.replace(f"'{MARK}", f"’{MARK}")
-        texts = (each.text * (each.text != CAPITALS) for each in inserts)
+        # HTML may have a bare <, which could open a tag in its new place.
+        special = {CAPITALS: "", "<": "<" if self.given else self.markup.escape("<")}
+        texts = (special.get(each.text, each.text) for each in inserts)
         return re.sub(MARK, lambda _: next(texts), coded)
 
     def _same_markup(self, texts: list[str]) -> bool:

@@ -52,6 +52,7 @@ CODE = "|".join(
         r"(?<![\w&@#])[@#][^\W\d]\w+",
         r"(?<![^\s(\['\"“‘])\*?\.[a-z][a-z0-9]{1,20}\b",
         r"\b(?=YY|DD|MM|HH|yy|dd|hh)[YMDHSymdhs]{2,4}(?:[-/.:][YMDHSymdhs]{2,4}){1,5}\b",
+        r"(?<![\w:]):[a-z0-9_+-]{1,40}:(?![\w:])",  # an emoji's short code
         # Names of files, hosts, variables and functions.
         r"(?<![\w./-])(?:[\w-]{1,80}/){0,20}\w[\w-]{1,80}(?:(?:\.(?=[a-z]\w)|::)\w[\w-]{0,80})+"
         r"(?:\(\)|(?::\d{2,5})?/[\w/.?=&%#~+-]*(?<![.?]))?",

@@ -14,7 +14,7 @@ LISTED = r"""%s %d %5.2f %-10s %1$s %(name)s %(n)d %lu %<PRIuMAX> %@ %1 %L2 %d%%
 {} {0} {name} {date} {0:.2f} {x!r:>{width}} {{name}} {{{raw}}} ${user} $HOME $1 $(pwd) #{id} :name
 :appName https://example.com/a_(b)?x=1&y=%20#top www.example.org info@example.com `ls` settings.py
 /usr/bin/env ~/notes C:\new\table.txt --dry-run -v snake_case __init__ print() camelCase .gitignore
-std::vector @maria #news <file> &copy; Łódź 東京 %dx%d %s/%s {n}px YYYY-MM-DD"""
+std::vector @maria #news <file> &copy; Łódź 東京 %dx%d %s/%s {n}px YYYY-MM-DD :tada:"""
 KEPT = LISTED.split()
 KEPT += ["{{ user|title }}", "{n, number, percent}", "`make clean`", "`<b>`", "`a\u200b  e\u0301`"]
 
