@@ -100,8 +100,8 @@ class Patch:
 
 def _matched(old: list[str], new: list[str]) -> Iterator[tuple[int | None, int | None]]:
     """The places of the words that stand for each other, in order. None for a missing one."""
-    keys = ([word[:STEM].lower() for word in side] for side in (old, new))
-    for _, i, j, k, m in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    before, after = ([word[:STEM].lower() for word in side] for side in (old, new))
+    for _, i, j, k, m in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if j - i >= m - k:
             partners = dict(zip(_likest(old[i:j], new[k:m]), range(k, m), strict=True))
             yield from ((i + at, partners.get(at)) for at in range(j - i))

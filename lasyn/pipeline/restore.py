@@ -112,7 +112,7 @@ class Restorer:
 
     def _write(self, frame: Frame, text: str, inserts: list[Insert]) -> str:
         """The prose is escaped with a code in each insert's place, so that it has its context."""
-        parts, done, capitals = [], 0, frame.capitals
+        parts, done, capitals = list[str](), 0, frame.capitals
         for each in (*inserts, Insert(len(text), len(text), "")):
             prose = CODE.sub("", text[done : each.start])
             parts += prose.upper() if capitals else prose, MARK

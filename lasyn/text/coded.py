@@ -38,7 +38,7 @@ class Coded(NamedTuple):
 
     def edited(self, edits: Iterable[Edit]) -> "Coded":
         """`edits` are in order, and each replaces at least one character."""
-        parts, places, done = [], [], 0
+        parts, places, done = list[str](), list[Span](), 0
         for start, end, new in edits:
             parts += self.text[done:start], new
             places += self.places[done:start]

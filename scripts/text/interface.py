@@ -36,7 +36,8 @@ def rows(study: Study) -> Iterator[Row]:
     wanted = [sorted(PLACEHOLDER.findall(each)) for each in sources]
     for language, name in NAMES.items():
         references = study.lines("interface/{}." + REFERENCES[language])
-        systems = {"the source, copied": [{"text": x, "gap": False, "named": []} for x in sources]}
+        same: list[dict] = [{"text": each, "gap": False, "named": []} for each in sources]
+        systems = {"the source, copied": same}
         for system, raw in (("`--raw`", True), ("default", False)):
             run = partial(translate, language, sources, raw)
             systems[system] = study.kept(f"interface.{language}.{raw}", run)

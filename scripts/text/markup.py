@@ -32,7 +32,7 @@ def shipped(language: str) -> lasyn.Translator:
     """It searches each sentence once, since the three systems share most of theirs."""
     translator = lasyn.load(f"t5-small-en-{language}")
     drafter: Any = translator._pipeline.drafter
-    search, known = drafter.search, {}
+    search, known = drafter.search, dict[tuple[int, ...], Any]()
 
     def once(sources: list[list[int]], *others: Any) -> list:
         new = [each for each in dict.fromkeys(map(tuple, sources)) if each not in known]
@@ -84,7 +84,7 @@ def free_rows(study: Study) -> Iterator[Row]:
                 "part": PARTS[part],
                 "system": system,
                 "well formed, with all tags": None if system == "plain text" else mean(whole) + 0.0,
-                "BLEU without tags": bleu(*([*map(plain, x)] for x in (found, references))).value,
+                "BLEU without tags": bleu([*map(plain, found)], [*map(plain, references)]).value,
             }
 
 

@@ -61,7 +61,7 @@ def _places(text: str, content: str, starts: list[int]) -> list[Span]:
 
 def _inline(content: str, parser: Any) -> list[Edit]:
     tokens = parser.inline.parse(content, parser, {"references": _AnyLabel()}, [])
-    found, html, at, link = [], [], 0, 0
+    found, html, at, link = list[Edit](), list[tags.Token](), 0, 0
     for token in tokens:
         written = {"text": token.content, "link_open": "["}.get(token.type, token.markup)
         start, at = at, token.meta.get("end", at + len(written))

@@ -78,7 +78,7 @@ def edits(
     strict: bool,
 ) -> Iterator[Edit]:
     """A code for each tag, or for all of an element that is not prose."""
-    ends, nested, done = _ends(tokens), [], 0
+    ends, nested, done = _ends(tokens), list[int](), 0
     for at, token in enumerate(tokens):
         if token.start() < done:
             continue
