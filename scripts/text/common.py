@@ -14,7 +14,7 @@ Row = dict[str, object]
 
 
 class Study:
-    """One script's run. Only the whole test split is written to the page."""
+    """One script's run. Only the test split is written to the page."""
 
     def __init__(self, description: str | None) -> None:
         parser = argparse.ArgumentParser(description=description)
@@ -22,8 +22,10 @@ class Study:
         parser.add_argument("work", type=Path, help="keeps the translations; empty it to run again")
         parser.add_argument("--split", choices=("valid", "test"), default="test")
         parser.add_argument("--lines", type=int, help="take only the first ones")
+        parser.add_argument("--every", type=int, default=1, help="markup.py translates each Nth")
         args = parser.parse_args()
         self.data, self.work, self.split, self.count = args.data, args.work, args.split, args.lines
+        self.every: int = args.every
         self.work.mkdir(parents=True, exist_ok=True)
 
     def lines(self, path: str) -> list[str]:

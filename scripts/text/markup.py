@@ -74,14 +74,16 @@ def tree(line: str) -> list | None:
 
 def free_rows(study: Study) -> Iterator[Row]:
     for language, part in product(NAMES, PARTS):
-        sources, references = (study.lines(f"markup/{part}.{{}}.{x}") for x in ("en", language))
+        paths = (f"markup/{part}.{{}}.{each}" for each in ("en", language))
+        sources, references = (study.lines(each)[:: study.every] for each in paths)
         for system in ("plain text", "fragments", "whole sentences"):
             run = partial(translate, system, language, sources)
-            found = study.kept(f"markup.{language}.{part}.{system}", run)
+            found = study.kept(f"markup.{language}.{part}.{system}.{study.every}", run)
             whole = [tree(x) == tree(y) is not None for x, y in zip(sources, found, strict=True)]
             yield {
                 "English to": NAMES[language],
                 "part": PARTS[part],
+                "lines": len(sources),
                 "system": system,
                 "well formed, with all tags": None if system == "plain text" else mean(whole) + 0.0,
                 "BLEU without tags": bleu([*map(plain, found)], [*map(plain, references)]).value,
