@@ -31,7 +31,7 @@ class WordClasses:
         self.table, self.tagset, self.dictionary = table, tagset, dictionary
         self.source_lang = source_lang
         self.tests = [WordTest.read(each, dictionary) for each in own.values()]
-        self.of, self.spelled = lru_cache(1 << 14)(self._of), lru_cache(1 << 14)(self._spelled)
+        self.of, self.first = lru_cache(1 << 14)(self._of), lru_cache(1 << 15)(self._first)
 
     @cached_property
     def marks(self) -> list[tuple[Mark, WordTest, re.Pattern, re.Pattern]]:
@@ -40,7 +40,7 @@ class WordClasses:
         ]
 
     def classify(self, draft: Tagged, source: str = "") -> list[int]:
-        classes = list(map(self._first, draft.words, draft.tags))
+        classes = list(map(self.first, draft.words, draft.tags))
         text = as_text(classes)
         for mark, test, before, after in self.marks:
             if mark.source and not re.search(
@@ -56,12 +56,14 @@ class WordClasses:
                 at += 1
         return classes
 
-    def _spelled(self, word: str) -> list[int]:
-        """The classes that `word` has with some tag."""
-        return [index for index, test in enumerate(self.tests, 1) if test.spelled(word)]
+    def may_be(self, word: str, index: int) -> bool:
+        """Whether `word` is in a class if it has the right tag."""
+        return 0 < index <= len(self.tests) and self.tests[index - 1].spelled(word)
 
     def _first(self, word: str, tag: str) -> int:
-        return next((at for at in self.spelled(word) if self.tests[at - 1].has_tag(tag)), 0)
+        # The tag comes first, since it spares most words the dictionary.
+        fitting = (at for at, x in enumerate(self.tests, 1) if x.has_tag(tag) and x.spelled(word))
+        return next(fitting, 0)
 
     def _of(self, word: str) -> np.ndarray:
         """(Z,) the class that `word` has with each tag."""

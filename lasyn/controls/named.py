@@ -109,9 +109,8 @@ class NamedControl(Demand):
 
     def _cued(self, words: Sequence[str]) -> bool:
         """Whether a draft may break the control. One that cannot is never tagged."""
-        return bool(words) and (
-            not self.cues or any(self.cues.intersection(self.classes.spelled(x)) for x in words)
-        )
+        found = (self.classes.may_be(word, cue) for word in words for cue in self.cues)
+        return bool(words) and (not self.cues or any(found))
 
     def _plan(self, sentence: Sentence, draft: Tagged) -> Choice | str:
         """The outline, or why there is none."""

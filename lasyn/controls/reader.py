@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from lasyn.models.batches import by_length, padded
+from lasyn.models.batches import by_length, padded, room
 from lasyn.models.interface import Model, Reading, Source
 from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.supervision import check_in
@@ -16,7 +16,7 @@ from lasyn.text.syntax import Node
 from lasyn.text.vocabulary import Vocabulary
 from lasyn.text.words import split_words
 
-BATCH = 1200  # target pieces in one pass
+ROOM = 15  # a pass has the pieces of a search with this beam: few, so that little is padding
 ALL, NONE = slice(None), slice(0)
 
 
@@ -43,15 +43,18 @@ class Reader:
     def __init__(self, model: Model, cache: EncoderCache | None = None) -> None:
         self.model, self.cache = model, {} if cache is None else cache
         self._readings: dict[tuple[tuple[int, ...], str], tuple[Reading, bool]] = {}
-        self._parsed: dict[str, Tagged] = {}
+        self._splits, self._parsed = dict[str, Tagged](), dict[str, Tagged]()
 
     def remember(self, sentence: Sentence, reading: Reading, scored: bool = True) -> None:
         self._readings[tuple(sentence.source), sentence.draft] = reading, scored
 
     def split(self, draft: str) -> Tagged:
         """Without tags."""
-        places = split_words(draft, self.model.boundaries.joiners)
-        return Tagged(draft, places, [clean(draft[at]) or draft[at] for at in places], [])
+        if draft not in self._splits:
+            places = split_words(draft, self.model.boundaries.joiners)
+            words = [clean(draft[at]) or draft[at] for at in places]
+            self._splits[draft] = Tagged(draft, places, words, [])
+        return self._splits[draft]
 
     def pieces(self, draft: str) -> list[int]:
         """With the end marker, and with a stand-in for each character that the model lacks."""
@@ -102,7 +105,9 @@ class Reader:
         model, results = self.model, dict[int, Reading]()
         recorder = Recorder(model.backbone, self.cache)
         self._encode((source for source, _, _ in rows), recorder)
-        for batch in by_length({at: len(row[1]) for at, row in enumerate(rows)}, BATCH):
+        for batch in by_length(
+            {at: len(row[1]) for at, row in enumerate(rows)}, room(ROOM, model.device)
+        ):
             check_in()
             sources, pieces, scored = map(list, zip(*(rows[at] for at in batch), strict=True))
             found = model.force(padded(sources, model), pieces, scored, recorder)
@@ -112,7 +117,7 @@ class Reader:
     def _encode(self, sources: Iterable[Source], recorder: Recorder) -> None:
         """Fill the cache, so that a source with several candidates is encoded once."""
         new = {key: len(key) for key in map(tuple, sources) if key not in self.cache}
-        for batch in by_length(new, BATCH):
+        for batch in by_length(new, room(ROOM, self.model.device)):
             check_in()
             recorder.encode(padded(batch, self.model))
 

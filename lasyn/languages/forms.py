@@ -72,8 +72,10 @@ class WordTest(NamedTuple):
         if table.only_verb and not self.dictionary.is_only_verb(word.lstrip("-")):
             return False
         if table.perfect:
-            return any(self.dictionary.verbs.auxiliary(x.lemma) == table.perfect for x in verbs)
-        return (table.verb is None and table.lemmas is None) or any(
+            verbs = tuple(
+                x for x in verbs if self.dictionary.verbs.auxiliary(x.lemma) == table.perfect
+            )
+        return (table.verb, table.lemmas, table.perfect) == (None, None, None) or any(
             _has(each, table.verb or "") and re.fullmatch(table.lemmas or ".*", each.lemma)
             for each in verbs
         )

@@ -87,7 +87,7 @@ class Verbs:
             for end in range(len(whole), max(1, len(whole) - LONGEST_ENDING), -1):
                 for other in (whole[:end] + ending for ending in endings):
                     if lemma := listed.get(other):
-                        yield from (lemma, other)
+                        yield from (lemma, other) if other.endswith(lemma[-1]) else (lemma,)
 
     def _conjugated(self, lemma: str) -> Any:
         import ablaut
@@ -119,19 +119,15 @@ class Verbs:
         # ablaut writes a particle after its verb.
         present = getattr(tables, "present", [""])[0].split()
         particle = "".join(present[1:]) if lemma.startswith("".join(present[1:])) else ""
-        cells = [
-            Analysis(word, lemma, "VERB", features(marks), particle)
-            for word, marks in _cells(tables, particle)
-        ]
-        cells = [each for cell in cells for each in self._variants(cell)]
-        words = {each.word for each in cells}
-        usual = {each.word for each in cells if "Tense=Pres" in each.features}
+        forms = list(_cells(tables, particle))
+        usual = {word for word, marks in forms if "Tense=Pres" in marks}
         real = sum(each in listed for each in usual) >= LISTED_SHARE * len(usual)
-        own = sum(listed.get(each) == lemma for each in words) > 1
-        sure = listed.get(lemma) == lemma and re.fullmatch(self.table.regular, lemma)
-        return (
-            tuple(cells) if (real and own) or sure or lemma in self.table.irregular.split() else ()
-        )
+        real = real and sum(listed.get(word) == lemma for word in dict(forms)) > 1
+        regular = listed.get(lemma) == lemma and re.fullmatch(self.table.regular, lemma)
+        if not (real or regular or lemma in self.table.irregular.split()):
+            return ()
+        cells = (Analysis(word, lemma, "VERB", features(marks), particle) for word, marks in forms)
+        return tuple(each for cell in cells for each in self._variants(cell))
 
     def _variants(self, cell: Analysis) -> list[Analysis]:
         for each in self.table.variants:
