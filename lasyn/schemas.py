@@ -7,13 +7,19 @@ from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from lasyn.errors import InputError
 
 
 class Schema(BaseModel, extra="forbid", defer_build=True):
     """A misspelt key is refused, not ignored."""
+
+
+class FrozenSchema(Schema):
+    """Hashable, so that what is built from it can be cached."""
+
+    model_config = ConfigDict(frozen=True)
 
 
 Fields = TypeVar("Fields", bound=Schema)

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from lasyn.controls.expression import Expression
 from lasyn.controls.reader import Tagged
 from lasyn.errors import InputError
 from lasyn.languages.forms import WordTest
@@ -16,6 +17,7 @@ from lasyn.search.automata.pattern import compile_pattern
 from lasyn.text.tagset import TagSet
 
 OTHER = "OTHER"  # the class of a word that fits none
+LONGEST_SOURCE = 2000  # characters that a mark looks at
 FIRST_LETTER = 0x4E00  # a sentence is matched as a string with one letter for each word's class
 
 
@@ -34,7 +36,7 @@ class WordClasses:
         self.of, self.first = lru_cache(1 << 14)(self._of), lru_cache(1 << 15)(self._first)
 
     @cached_property
-    def marks(self) -> list[tuple[Mark, WordTest, re.Pattern, re.Pattern]]:
+    def marks(self) -> list[tuple[Mark, WordTest, Expression, Expression]]:
         return [
             (x, WordTest.read(x, self.dictionary), *self.context(x.at)) for x in self.table.marks
         ]
@@ -43,18 +45,19 @@ class WordClasses:
         classes = list(map(self.first, draft.words, draft.tags))
         text = as_text(classes)
         for mark, test, before, after in self.marks:
-            if mark.source and not re.search(
-                mark.source.get(self.source_lang, "(?!)"), source, re.I
-            ):
-                continue
             at = 0
             while (match := after.search(text, at)) and (at := match.start()) < len(text):
                 word, tag = draft.words[at], draft.tags[at]
-                if test.has_tag(tag) and test.spelled(word) and before.search(text, 0, at):
+                fits = test.has_tag(tag) and test.spelled(word) and before.search(text, 0, at)
+                if fits and self._in_source(mark, source):
                     classes[at] = self.names.ids[mark.name]
                     text = as_text(classes)
                 at += 1
         return classes
+
+    def _in_source(self, mark: Mark, source: str) -> bool:
+        pattern = mark.source.get(self.source_lang, "(?!)") if mark.source else ""
+        return bool(re.search(pattern, source[:LONGEST_SOURCE], re.IGNORECASE))
 
     def may_be(self, word: str, index: int) -> bool:
         """Whether `word` is in a class if it has the right tag."""
@@ -78,13 +81,13 @@ class WordClasses:
     def automaton(self, pattern: str) -> Automaton:
         return compile_pattern(self.expand(pattern), self.names)
 
-    def regex(self, pattern: str) -> re.Pattern:
+    def regex(self, pattern: str) -> Expression:
         """For `as_text`. It may have ^, $, lookarounds, and named parts as in (verb: FINITE)."""
         text = re.sub(r"\(([a-z]+):", r"(?<<\1>", self.expand(pattern))
         text = re.sub(r"[A-Z][A-Z_]*", lambda name: as_text([self.names.word_tag(name[0])]), text)
-        return re.compile(text.replace("(?<<", "(?P<").replace("_", ".").replace(" ", ""))
+        return Expression(text.replace("(?<<", "(?P<").replace("_", ".").replace(" ", ""))
 
-    def context(self, pattern: str) -> tuple[re.Pattern, re.Pattern]:
+    def context(self, pattern: str) -> tuple[Expression, Expression]:
         """What must end before a word, and what must start at it. @ stands between the two."""
         before, mark, after = pattern.partition("@")
         if not mark:

@@ -54,10 +54,12 @@ class Work:
 
     def outcomes(self, number: int) -> list[Outcome]:
         found = []
-        for each in (*self.request.demands, *self.request.wishes):
-            reason = self.reasons.get(each.label)
-            status = "failed" if reason else "met" if each.label in self.changed_by else "already"
-            found.append(Outcome(number, each.label, status, reason, self.sentence.draft))
+        for label in [x.label for x in self.request.demands] + [
+            x.label for x in self.request.wishes
+        ]:
+            reason = self.reasons.get(label)
+            status = "failed" if reason else "met" if label in self.changed_by else "already"
+            found.append(Outcome(number, label, status, reason, self.sentence.draft))
         return found
 
 

@@ -4,8 +4,8 @@ A control sorts words into a few classes by their spelling, tags and neighbours.
 those classes says when a translation meets it, and rules say how to get there.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Protocol, TypeVar
 
@@ -13,6 +13,7 @@ from lasyn.controls.anchor import fixed_words
 from lasyn.controls.choosing import Choice, Text, choose
 from lasyn.controls.classes import WordClasses, as_text
 from lasyn.controls.demand import Demand, Verdict
+from lasyn.controls.expression import Expression
 from lasyn.controls.harm import changed_content, unknown_word
 from lasyn.controls.outline import slots_of
 from lasyn.controls.reader import Reader, Sentence, Tagged
@@ -27,6 +28,7 @@ from lasyn.supervision import check_in
 from lasyn.text.lexicon import Lexicon
 from lasyn.text.tagset import TagSet
 
+INVOLVED = "the sentence can be read in too many ways"
 NO_RULE = "no rule fits the way this sentence is built"
 
 
@@ -72,7 +74,7 @@ class NamedControl(Demand):
             return set(map(self.classes.names.word_tag, names))
 
     @cached_property
-    def refusals(self) -> dict[str, re.Pattern]:
+    def refusals(self) -> dict[str, Expression]:
         with self.forms.language.reading(f"{self.name}.{self.value}"):
             return {
                 x.at: self.classes.regex(x.at)
@@ -92,7 +94,9 @@ class NamedControl(Demand):
 
     def holds(self, draft: Tagged, source: str = "") -> bool:
         check_in()
-        return bool(self.accepts(self.classes.classify(draft, source)))
+        with suppress(TimeoutError):
+            return bool(self.accepts(self.classes.classify(draft, source)))
+        return False
 
     def rewrite(self, sentences: Sequence[Sentence], reader: Reader) -> list[Verdict]:
         """Follow the rules, read the results afresh, and check them."""
@@ -115,12 +119,14 @@ class NamedControl(Demand):
     def _plan(self, sentence: Sentence, draft: Tagged) -> Choice | str:
         """The outline, or why there is none."""
         check_in()
-        classes = self.classes.classify(draft, sentence.text)
-        if reason := self._refusal(self.definition.refuse, classes):
-            return reason
-        entries = self.rules.outline(draft.words, classes)
+        try:
+            classes = self.classes.classify(draft, sentence.text)
+            reason = self._refusal(self.definition.refuse, classes)
+            entries = None if reason else self.rules.outline(draft.words, classes)
+        except TimeoutError:
+            return INVOLVED
         if not entries:
-            return NO_RULE
+            return reason or NO_RULE
         slots = slots_of(entries, draft, fixed_words(draft.words, sentence.text), self.forms)
         for at in (slot.place for slot in slots if not slot.choices):
             return f"the dictionary lacks the form of “{draft.words[at or 0]}” that is needed"
@@ -135,12 +141,15 @@ class NamedControl(Demand):
         if after is None:
             return Verdict(reason="the sentence would be too long for the model")
         after = self._by_spelling(choice, text, after)
-        classes = self.classes.classify(after, choice.sentence.text)
         if after.words == before.words:
             return Verdict(reason=NO_RULE)
-        if not self.accepts(classes):
-            return Verdict(reason="a part of the sentence could not be changed")
-        reason = self._refusal(self.definition.check, classes)
+        try:
+            classes = self.classes.classify(after, choice.sentence.text)
+            reason = self._refusal(self.definition.check, classes)
+            if not self.accepts(classes):
+                reason = "a part of the sentence could not be changed"
+        except TimeoutError:
+            reason = INVOLVED
         if forms.morphology and not reason:
             reason = unknown_word(before, after, forms)
             reason = reason or changed_content(before, after, self.table.helpers.split(), forms)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lasyn.models.batches import by_length, padded, room
 from lasyn.models.interface import Model, Reading, Source
@@ -128,7 +128,7 @@ def legible(text: str, vocabulary: Vocabulary) -> str:
 
 
 @lru_cache(1 << 12)
-def _stand_in(character: str, vocabulary: Vocabulary) -> str:
+def _stand_in(character: str, vocabulary: Any) -> str:
     options = (character, _plain(character), "x" if character.isalnum() else '"')
     unknown = vocabulary.specials.unk
     return next((each for each in options if unknown not in vocabulary.encode(each)), character)

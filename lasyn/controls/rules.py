@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lasyn.controls.classes import WordClasses, as_text
+from lasyn.controls.expression import Expression
 from lasyn.errors import InputError
 from lasyn.languages.conjugation import check_template
 from lasyn.languages.forms import Form
@@ -68,12 +69,12 @@ class Rules:
             at = end
         return None if found == list(map(Entry, range(len(words)))) else found
 
-    def _compile_change(self, change: Change) -> tuple[Change, re.Pattern, re.Pattern]:
+    def _compile_change(self, change: Change) -> tuple[Change, Expression, Expression]:
         check_template(re.compile(change.word), change.to)
         self._form(change.form)
         return change, *self.classes.context(change.at)
 
-    def _compile_rewrite(self, rule: Rewrite) -> tuple[re.Pattern, list[re.Match]]:
+    def _compile_rewrite(self, rule: Rewrite) -> tuple[Expression, list[re.Match]]:
         pattern, to = self.classes.regex(rule.pattern), self.classes.expand(rule.to)
         items = list(ITEM.finditer(to))
         if "".join(item[0] for item in items) != to:
@@ -82,7 +83,7 @@ class Rules:
             self._form(item["form"])
             for name in {*item.group("part", "joined", "when", "like", "timed")} - {
                 None,
-                *pattern.groupindex,
+                *pattern.plain.groupindex,
             }:
                 raise InputError(f"the rewrite {to} names {name}, which its from lacks")
         return pattern, items

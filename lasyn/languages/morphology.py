@@ -41,4 +41,4 @@ class Morphology:
 @cache
 def morphology_of(table: DictionaryTable | None) -> Morphology | None:
     """The one `Morphology` of a language file's `[dictionary]`, if it has that table."""
-    return table and Morphology(table)
+    return Morphology(table) if table else None

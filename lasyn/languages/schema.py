@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field
 from lasyn.errors import InputError
 from lasyn.languages.nominals.tables import AgreementTable, NominalTable
 from lasyn.languages.shipped import FOLDER
-from lasyn.schemas import Schema, check_version, validated
+from lasyn.schemas import FrozenSchema, Schema, check_version, validated
 from lasyn.text.tagset import TagSet
 from lasyn.text.words import Joiners
 
@@ -61,7 +61,7 @@ class FormTable(Schema):
     vowel: Regex = "[aeiouyœàâéèêîïôû]"  # the start of a word before which others are elided
 
 
-class Variant(Schema, frozen=True):
+class Variant(FrozenSchema):
     """Other spellings for some cells of a verb's table. Those that the word list has are kept."""
 
     of: str = ""  # features
@@ -70,7 +70,7 @@ class Variant(Schema, frozen=True):
     agreeing: bool = False  # they are masculine and feminine, in the singular and then the plural
 
 
-class Pronoun(Schema, frozen=True):
+class Pronoun(FrozenSchema):
     """A pronoun that tells a verb's person and number."""
 
     words: Regex
@@ -86,7 +86,7 @@ class Orthography(Schema):
     plural: Regex = "(?!)"  # a word that looks like a plural noun
 
 
-class DictionaryTable(Schema, frozen=True):
+class DictionaryTable(FrozenSchema):
     language: str  # its code in ablaut and simplemma
     endings: str = ""  # a few of the verbs', by which a word's other lemmas are found
     irregular: str = ""  # verbs whose forms the word list may give to other lemmas

@@ -144,7 +144,7 @@ class Verbs:
 def _cells(tables: Any, particle: str) -> Iterator[tuple[str, str]]:
     """Each simple form with its features."""
     for names, marks in TABLES.items():
-        row = next(filter(None, (getattr(tables, name, None) for name in names.split())), [])
+        row: Any = next(filter(None, (getattr(tables, name, None) for name in names.split())), [])
         row = [row] if isinstance(row, str) else row
         for form, person in zip(row, PERSONS.get(len(row), ()), strict=False):
             verb, *rest = (form or "").split() or [""]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, model_validator
 
-from lasyn.schemas import Schema
+from lasyn.schemas import FrozenSchema
 
 Gender = Literal["Masc", "Fem", "Neut"]
 
@@ -32,7 +32,7 @@ def _checked(words: str) -> str:
 Words = Annotated[str, AfterValidator(_checked)]
 
 
-class Endings(Schema, frozen=True):
+class Endings(FrozenSchema):
     """A paradigm: each gender's singular, then the plural, with | between and a word a case."""
 
     forms: str  # - is no ending, and ? is no form
@@ -41,7 +41,7 @@ class Endings(Schema, frozen=True):
     marks: str = ""  # features that all its cells have
 
 
-class Guess(Schema, frozen=True):
+class Guess(FrozenSchema):
     """The gender and plural of nouns that the dictionary lacks."""
 
     words: Words
@@ -50,7 +50,7 @@ class Guess(Schema, frozen=True):
     genitive: str = ""
 
 
-class NominalTable(Schema, frozen=True):
+class NominalTable(FrozenSchema):
     """[dictionary.nominals]"""
 
     words: Literal["german-nouns", "lefff"]  # the dictionary
@@ -76,7 +76,7 @@ class NominalTable(Schema, frozen=True):
         return self
 
 
-class PeopleTable(Schema, frozen=True):
+class PeopleTable(FrozenSchema):
     """[agreement.people]: which nouns are for people. All words are in lower case."""
 
     endings: str = ""  # masculine:feminine, in the order in which they are tried
@@ -100,7 +100,7 @@ class PeopleTable(Schema, frozen=True):
         return self
 
 
-class CueTable(Schema, frozen=True):
+class CueTable(FrozenSchema):
     """[agreement.cues]: what the words of a source in this language show."""
 
     masculine: Words  # nouns, titles and adjectives
@@ -118,7 +118,7 @@ class CueTable(Schema, frozen=True):
     before_verb: Words = ""  # after which it may be one
 
 
-class AgreementTable(Schema, frozen=True):
+class AgreementTable(FrozenSchema):
     """[agreement]"""
 
     subject: Words = ""  # relations, by the parser's names

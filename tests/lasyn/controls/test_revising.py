@@ -170,6 +170,12 @@ def test_what_cannot_be_right_fails_and_is_left():
     assert [(x.status, x.text) for x in results] == [("failed", each) for each in drafts]
 
 
+def test_a_sentence_with_too_many_readings_is_given_up():
+    draft = "Er hat es gemacht gesagt gefragt, " * 40 + "sie flurbelt."
+    (result,) = shipped("de").revise(draft, **PAST)
+    assert (result.status, result.text) == ("failed", draft)
+
+
 def test_a_sentence_that_needs_no_choice_costs_no_pass_of_the_base(monkeypatch):
     monkeypatch.setattr(shipped("de")._model, "force", None)
     results = shipped("de").revise(["Es regnet.", "Kommen Sie mit?"], **DU)
