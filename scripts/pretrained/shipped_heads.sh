@@ -14,5 +14,6 @@ for side in en "$language"; do
 done
 lasyn graft google-t5/t5-small --train "$work/train" --source-lang en --target-lang "$language" \
     --tagger "$tagger" --epochs 5 --out "$out"
+[[ $language != ro ]] || exit 0 # its tagger has no morphology to learn from
 # The parser reads no base, so it can afford all the text.
 python "$(dirname "$0")/add_parser.py" "$out" "$tagger" "$data"/{tatoeba,news}.train."$language"
