@@ -91,8 +91,9 @@ def video_frames(path: Path) -> Iterator[Frame]:
         stream = container.streams.video[0]
         if stream.width * stream.height > FRAME_PIXELS:
             raise ImagetransError(f"{path}: more than the limit of {FRAME_PIXELS:,} pixels a frame")
+        length = path.stat().st_size
         # FFmpeg takes the end of a file that was cut short for the end of the video.
-        if any(entry.pos + entry.size > container.size for entry in stream.index_entries):
+        if any(entry.pos + entry.size > length for entry in stream.index_entries):
             raise ImagetransError(f"{path}: cut short")
         assert stream.time_base
         usual, end = 1 / Fraction(stream.average_rate or 25), Fraction(0)

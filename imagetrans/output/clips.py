@@ -49,7 +49,7 @@ def write_gif(frames: Iterator[Frame], first: Frame, file: BinaryIO, plays: int)
         if frame.alpha:
             indexed.paste(CLEAR, mask=frame.alpha.point(lambda opacity: 255 * (opacity < 128)))
         options = {"duration": 10 * ticks(frame, 100), "disposal": 2, "transparency": CLEAR}
-        pieces = GifImagePlugin.getdata(indexed, include_color_table=True, **options)
+        pieces = GifImagePlugin.getdata(indexed, (0, 0), include_color_table=True, **options)
         file.writelines(pieces)
         pieces.clear()  # Pillow keeps the list in a class, which only the collector would free
     file.write(b";")

@@ -73,7 +73,7 @@ class Writer:
 
 def digest(file: BinaryIO) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
 
 
 def entry(command: str, path: Path, digest: str) -> bytes:

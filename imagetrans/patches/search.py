@@ -25,7 +25,7 @@ CHUNK = 48  # queries whose distances fit in the processor's cache
 def weighting() -> Array:
     """The linear map that plays down a flattened patch's mean colour and its chroma."""
     less_mean = np.eye(SIDE**2) - (1 - MEAN_WEIGHT) / SIDE**2
-    return np.kron(less_mean, np.diag([1, CHROMA_WEIGHT, CHROMA_WEIGHT])).astype(np.float32) / SIDE
+    return np.kron(less_mean / SIDE, np.diag([1, CHROMA_WEIGHT, CHROMA_WEIGHT])).astype(np.float32)
 
 
 def nearest(queries: Array, keys: Array, scales: Array) -> NDArray[np.intp]:
@@ -99,7 +99,7 @@ def tolls(sheet: Sheet, held: Field | None) -> Array:
     if held:
         np.add.at(use, tuple(held.places.reshape(-1, 2).T // STRIDE), 1)
         use = blurred(use, 1.0) / use.mean()
-    return (use + 0.5) ** TOLL
+    return ((use + 0.5) ** TOLL).astype(np.float32)
 
 
 def match(sheet: Sheet, grid: Grid, picture: Array, held: Field | None) -> Field:

@@ -68,7 +68,8 @@ def rebuilt(field: Field, like: Array) -> Array:
     patches = cut(field.sheet.pixels, field.places)
     gap = (field.grid.patches(like) - patches).reshape(*patches.shape[:2], SIDE**2, 3)
     mean = np.full(SIDE**2, SIDE**-2, np.float32) @ gap
-    return field.grid.blend(patches + (1 - OWN_MEAN) * mean[:, :, None, None])
+    patches += (1 - OWN_MEAN) * mean[:, :, None, None]
+    return field.grid.blend(patches)
 
 
 def refined(
@@ -85,7 +86,7 @@ def refined(
         wanted = canvas + shading * blurred(guide - canvas, 3.0)
         wanted += held_to * (guide - wanted)
         wanted += CRISP * (wanted - blurred(wanted, 3.0))
-        grid = Grid(*guide.shape[:2], shift=2 * turn % STRIDE)  # a fixed grid would show
+        grid = Grid(len(guide), guide.shape[1], 2 * turn % STRIDE)  # a fixed grid would show
         field = match(sheet, grid, wanted, field and field.carried(sheet, grid))
         canvas = rebuilt(field, wanted)
     assert field
@@ -98,7 +99,8 @@ def calmed(canvas: Array, target: Array, paintings: Sequence[Array], daring: flo
     strokes = canvas - target
     wash = blurred(strokes, 8.0)
     strokes -= wash
-    size = np.sqrt(blurred(np.square(strokes) @ np.float32([1, 0.5, 0.5]), 4.0) + 1e-3)[..., None]
+    energy = np.square(strokes) @ np.array([1, 0.5, 0.5], np.float32)
+    size = np.sqrt(blurred(energy, 4.0) + 1e-3)[..., None]
     bound = daring * (float(calm) + 1 + 2 * detail(target, 3.0))
     return target + wash + np.minimum(1, bound / size) * strokes
 

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -14,6 +14,7 @@ from imagetrans.runs import Run
 from imagetrans.settings import SMALL_PICTURE, Runtime, Training, flag, with_settings
 
 log = logging.getLogger("imagetrans")
+Config = TypeVar("Config", bound=Training)
 LARGEST_RESOLUTION = 512  # beyond it, a crop shows the grain of the canvas and no strokes
 
 
@@ -53,7 +54,7 @@ def texture_or_cpu(side: int, earlier: Run | None) -> str:
     return "texture"
 
 
-def apply(base: Training, settings: dict[str, Any], side: int) -> Training:
+def apply(base: Config, settings: dict[str, Any], side: int) -> Config:
     config = with_settings(base, settings)
     if config.textured and not config.resolution:
         own = min(side, LARGEST_RESOLUTION)

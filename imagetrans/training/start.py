@@ -13,6 +13,7 @@ from imagetrans.errors import ImagetransError
 from imagetrans.files import require_room
 from imagetrans.methods import spec_of
 from imagetrans.methods.base import Method
+from imagetrans.methods.cdgan.config import CDGANConfig
 from imagetrans.methods.ost.config import OSTConfig
 from imagetrans.settings import Training, flag, with_settings
 from imagetrans.training import configure
@@ -95,9 +96,9 @@ def keeping_focus(
 ) -> tuple[dict[str, list[Path]], dict[str, Any]]:
     """Domains and settings under which --focus, which is on the first domain, does not move."""
     first = parent.domains[0]
-    focus = settings.get("focus", inherits and getattr(parent.config, "focus", 0))
-    begun = earlier and earlier.domains == list(files) and earlier.start
-    if not focus or (begun and getattr(earlier and earlier.config, "focus", 0) == focus):
+    focus = settings.get("focus", vars(parent.config).get("focus") if inherits else None)
+    begun = earlier.config if earlier and earlier.start and earlier.domains == list(files) else None
+    if not focus or (isinstance(begun, CDGANConfig) and begun.focus == focus):
         return files, settings  # a run that began in another order resumes in it
     if first in files:
         return {first: files[first]} | files, settings

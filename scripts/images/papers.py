@@ -70,7 +70,8 @@ def cdgan_claims(study: Study) -> None:
         settings = {**CDGAN_BUDGET, **losses, "domains": tuple(PAINTERS)}
         run = study.train("cdgan", study.data / "painters/train", "paper-cpu", **settings)
         rows.append(row(name, trained(run)) | cost(run))
-    budget, data = CDGAN_BUDGET | {"decay": False}, study.data / "painters/train"
+    budget: Row = CDGAN_BUDGET | {"decay": False}
+    data = study.data / "painters/train"
     bank = study.train("unit", data, "cpu", **budget, domains=tuple(PAINTERS))
     pairs = list(combinations(PAINTERS, 2))
     budget["steps"] //= len(pairs)
