@@ -36,10 +36,12 @@ class Trial:
         parser.add_argument("--lines", type=int, default=lines, help="take only the first ones")
         parser.add_argument("--languages", nargs="+", choices=NAMES, default=list(NAMES))
         parser.add_argument("--taggers", nargs=2, default=TAGGERS.values(), metavar=("DE", "FR"))
+        parser.add_argument("--english-tagger", default="en_core_web_sm")
         args = parser.parse_args()
         self.data, self.work, self.split, self.count = args.data, args.work, args.split, args.lines
         self.languages: list[str] = args.languages
         self.taggers = dict(zip(NAMES, args.taggers, strict=True))
+        self.english_tagger: str = args.english_tagger
         self.work.mkdir(parents=True, exist_ok=True)
 
     def lines(self, language: str, corpus: str, suffix: str) -> list[str]:

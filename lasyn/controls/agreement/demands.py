@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from lasyn.controls.agreement.cues import Align, Aligned, SourceCues
+from lasyn.controls.agreement.cues import WORD, Align, Aligned, SourceCues
 from lasyn.controls.agreement.edit import Edit
 from lasyn.controls.agreement.grammar import Grammar
 from lasyn.controls.agreement.links import Links
@@ -64,16 +64,17 @@ class Agreeing(Demand):
 
     def fault(self, sentence: Sentence, edit: Edit, draft: str) -> str | None:
         """What is wrong with the finished text, which is parsed anew."""
-        after = self.structure(draft)
+        after = self.structure(draft, sentence.text)
         if new := discords(after) - discords(edit.sentence):
             return f"the words {min(new)!r} do not agree"
         return None
 
-    def structure(self, draft: str) -> Structure:
-        return Structure(draft, self.setting.parser.parse([draft])[0], self.setting.grammar)
+    def structure(self, draft: str, source: str) -> Structure:
+        names = {each for each in WORD.findall(source) if each[0].isupper()}
+        return Structure(draft, self.setting.parser.parse([draft])[0], self.setting.grammar, names)
 
     def _planned(self, sentence: Sentence, aligned: list[Aligned], cases: dict[int, str]) -> Edit:
-        structure, source = self.structure(sentence.draft), None
+        structure, source = self.structure(sentence.draft, sentence.text), None
         if sentence.text and self.setting.cues:
             align = partial(self._aligned, sentence, aligned)
             source = SourceCues(sentence.text, self.setting.cues, structure, align)

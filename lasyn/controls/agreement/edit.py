@@ -6,7 +6,7 @@ from lasyn.controls.agreement.structure import ADJ, DET, NOUN, PRON
 from lasyn.languages.analysis import Analysis, features
 from lasyn.languages.nominals.cells import FEM, MASC, SING, Cell, cell_of, value
 
-SURE = 0.75  # a case that the parser likes less is in doubt, if another would be written otherwise
+SURE = 0.97  # a case that the parser likes less is in doubt, if another would be written otherwise
 
 
 class Edit:
@@ -70,6 +70,9 @@ class Edit:
         """Give the words that agree with this one its new cell."""
         links, old = self.links, self.links.cell(at)
         self.genders[at] = cell.gender
+        for word, rival in links.unsure.items() if cell.gender != old.gender else ():
+            if at in (rival, links.controllers.get(word)):
+                self.doubts.append(f"{self.sentence.words[word].text!r} could belong to two nouns")
         for word in links.followers(at):
             if word in links.leading.get(at, ()):
                 self.follow(word, cell, links.declension(at))
@@ -77,8 +80,6 @@ class Edit:
             fitting = {x for x in links.cells[word] if x[:2] == old[:2]}
             own = self.cell(word, fitting or None)._replace(gender=cell.gender)
             own = own._replace(number=cell.number) if own.number == old.number else own
-            if word in links.unsure and cell.gender != old.gender:
-                self.doubts.append(f"{self.sentence.words[word].text!r} may belong to another word")
             self.follow(word, own)
             if self.sentence.kind(word) == PRON and word not in self.genders:
                 self.adapt(word, own)

@@ -40,14 +40,22 @@ class GenderControl(Agreeing):
     def plan(self, edit: Edit, source: SourceCues | None) -> None:
         people = People(edit.links, source)
         own = [x for x in people.all if x.role in self.roles and x.given in (None, self.gender)]
-        if any(x.role == OTHERS and not x.plural for x in own):
+        pronouns = anaphors(edit.links)
+        mentioned = any(any(y[1] == SING for y in x.marks) for x in pronouns)
+
+        def shows(person: Person) -> bool:
+            return mentioned or any(
+                x in people.kinds or edit.links.followers(x) for x in person.mentions
+            )
+
+        if any(x.role == OTHERS and not x.plural and shows(x) for x in own):
             # Beside one person, a group is seldom the point: "a teacher of young artists".
             own = [x for x in own if not x.plural or x.role != OTHERS]
         for person in own:
             if not self._is_about_thing(person, people):
                 self._change(person, people, edit)
         if OTHERS in self.roles:
-            for anaphor in anaphors(edit.links):
+            for anaphor in pronouns:
                 self._change_pronoun(anaphor, own, people, edit)
 
     def _is_about_thing(self, person: Person, people: People) -> bool:
@@ -65,6 +73,8 @@ class GenderControl(Agreeing):
                     edit.regender(at, self.gender, new)
                 else:
                     edit.doubts.append(f"the dictionary has {lemma!r} in one gender only")
+            elif sentence.kind(at) == NAME and edit.links.leading.get(at):
+                continue  # with an article, it is seldom a person's
             elif sentence.kind(at) in (NAME, ADJ, "") or sentence.mark(at, "PronType") == "Ind":
                 edit.regender(at, self.gender)
 
@@ -95,7 +105,10 @@ class GenderControl(Agreeing):
             if any(x.gender == old for x in (*source.pronouns, *source.nouns)):
                 return
             spans = source.spans(source.table.others)
-            if spans and source.on(spans)[at] > FOR_OTHERS:
+            owned = [x for x in anaphors(links) if x.possessive]
+            if anaphor.possessive and len(owned) <= len(source.spans(source.table.possessives)):
+                return
+            if spans and (spans[0][0] == at == 0 or source.on(spans)[at] > FOR_OTHERS):
                 return
             is_open = single or not spans
         else:

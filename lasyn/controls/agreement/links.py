@@ -1,7 +1,7 @@
 """Which word each word agrees with. The parser proposes, and the words' own forms must allow it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from lasyn.controls.agreement.structure import ADJ, DET, NAME, NOUN, PRON, Structure
 from lasyn.languages.nominals.cells import PLUR, SING, Cell, cell_of, value
@@ -10,6 +10,7 @@ from lasyn.languages.nominals.tables import among
 NOMINAL = (NOUN, NAME)
 VERBS = ("VERB", "AUX")
 STRONG = "Strong"
+FAR = 6  # words between a noun and its relative pronoun
 
 
 class Links:
@@ -19,7 +20,7 @@ class Links:
         self.sentence, self.table = sentence, sentence.table
         self.controllers: dict[int, int] = {}
         self.joint: dict[int, list[int]] = {}  # a predicate, and the subjects that it has in common
-        self.unsure: set[int] = set()  # words that could as well agree with another
+        self.unsure: dict[int, int] = {}  # a word, and another noun that it could agree with
         self.leading: dict[int, list[int]] = {}  # a noun's determiners, and adjectives before it
         self.cells = [sentence.cells(at) for at in range(len(sentence))]
         for at in sentence.of_kind(DET) + sentence.of_kind(ADJ):
@@ -56,6 +57,9 @@ class Links:
             for cases, words in self.table.government:
                 governed = {x for x in allowed if x.case in cases.split() and among(before, words)}
                 allowed = governed or allowed
+        if sentence.is_a(at, self.table.predicate):
+            first = sentence.grammar.nouns.table.cases[0]
+            allowed = {each for each in allowed if each.case == first} or allowed
         voters = [at, *self.leading.get(at, ())[:1]]
         scores = {
             x: math.exp(sum(sentence.log_odds(y, x) for y in voters) / len(voters)) for x in allowed
@@ -67,6 +71,10 @@ class Links:
 
     def cell(self, at: int) -> Cell:
         return self.odds(at)[0][0]
+
+    def narrow(self, at: int, keep: Callable[[Cell], bool]) -> None:
+        """Unless that leaves the word no cell."""
+        self.cells[at] = frozenset(filter(keep, self.cells[at])) or self.cells[at]
 
     def agree(self, word: int, controller: int) -> bool:
         """In gender and number."""
@@ -335,7 +343,10 @@ class Links:
         sentence = self.sentence
         if sentence.kind(at) == PRON and not self.table.copulas:
             before = at - 1 - (sentence.pos(at - 1) == "ADP")
-            if sentence.pos(before) not in ("PUNCT", "CCONJ", PRON):
+            if (
+                sentence.pos(before) not in ("PUNCT", "CCONJ")
+                and sentence.mark(before, "PronType") != "Ind"
+            ):
                 return None  # a demonstrative
         clause = next(
             (x for x in sentence.above(at) if sentence.is_a(x, self.table.relative_clause)), None
@@ -348,15 +359,17 @@ class Links:
         ]
         # A bare noun after a preposition is seldom meant: une histoire de détective dans laquelle.
         bare = {x for x in earlier if sentence.pos(x - 1) == "ADP" and sentence.kind(x - 1) != DET}
-        adjacent = [
-            x for x in earlier[:1] if x >= at - 3 and sentence.kind(x) != NAME and x not in bare
-        ]
-        order = [*adjacent, parsed, *earlier] if sentence.kind(at) == PRON else [parsed, *earlier]
-        fitting = (x for x in order if x is not None and x in earlier)
+        fitting = (x for x in (parsed, *earlier) if x is not None and x in earlier)
         found = list(dict.fromkeys(x for x in fitting if self._may_stand_for(at, x)))
-        if parsed in found[1:] and sentence.kind(parsed) == NOUN:
-            self.unsure.add(at)
-        return found[0] if found else None
+        if not found or (sentence.kind(at) != PRON):
+            return found[0] if found else None
+        nearest = max(found)
+        if parsed not in found or parsed == nearest:
+            return nearest if parsed == nearest or at - nearest <= FAR else None
+        chosen, rival = (parsed, nearest) if at - parsed <= FAR else (nearest, parsed)
+        if sentence.kind(rival) == NOUN and rival not in bare:
+            self.unsure[at] = rival
+        return chosen
 
     def _may_stand_for(self, pronoun: int, word: int) -> bool:
         sentence = self.sentence

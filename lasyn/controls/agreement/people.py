@@ -32,6 +32,8 @@ class People:
         self.lemmas: dict[int, tuple[str, str]] = {}  # each person noun's lemma and gender
         for at in self.sentence.of_kind(NOUN):
             self._classify(at)
+        for at in self.kinds:
+            self._settle(at)
         self.all = self._grouped()
         for person in self.all:
             person.given = self._given_by_nouns(person)
@@ -73,6 +75,35 @@ class People:
             kind = Kind.PERSON if any(map(self.source.spans, hints)) else kind
         self.kinds[at], self.lemmas[at] = kind, reading
 
+    def _settle(self, at: int) -> None:
+        """Lehrer may be one or several, which the sentence or else its source shows."""
+        links, sentence, anchor = self.links, self.sentence, self._anchor(at)
+        if anchor != at and sentence.is_a(anchor, sentence.table.subject):
+            first = sentence.grammar.nouns.table.cases[0]
+            if not (
+                sentence.preposition(links.start(at)) or sentence.pos(links.start(at) - 1) == "ADP"
+            ) or sentence.follows_role(links.start(at)):
+                links.narrow(at, lambda cell: cell.case == first)
+        if len({each.number for each in links.cells[at]}) == 1:
+            return
+        joint = sentence.child(anchor, sentence.table.conjunct) is not None
+        if (
+            anchor != at
+            and not joint
+            and (sentence.kind(anchor) == NAME or self.role(anchor) == SPEAKER)
+        ):
+            number = SING
+        elif self.source:
+            number = PLUR if self.source.is_plural(at) else SING
+        else:
+            return
+        links.narrow(at, lambda cell: cell.number == number)
+        cell = links.cell(at)
+        self.lemmas[at] = next(
+            ((x.lemma, cell.gender) for x in sentence.analyses[at] if cell_of(x) == cell),
+            self.lemmas[at],
+        )
+
     def _is_name(self, at: int) -> bool:
         """A surname, or a part of a title that was left in the source's language."""
         sentence, source, text = self.sentence, self.source, self.sentence.words[at].text
@@ -85,9 +116,10 @@ class People:
         if not (source and source.has_name(text)):
             return False
         before_name = sentence.kind(at + 1) == NAME and sentence.kind(at - 1) != NAME
-        opens = source.text.startswith(text) and not sentence.is_a(at, sentence.table.subject)
-        return not (
-            before_name or opens or self.links.leading.get(at) or self.said_of(at) is not None
+        acts = sentence.is_a(at, f"{sentence.table.subject} {sentence.table.object}")
+        acts |= sentence.pos(at - 1) == "ADP" and not sentence.follows_role(at)
+        return acts and not (
+            before_name or self.links.leading.get(at) or self.said_of(at) is not None
         )
 
     def said_of(self, at: int) -> int | None:
@@ -118,9 +150,13 @@ class People:
             return own if is_person and not reflexive else links.subject(at)
         if sentence.is_a(at, table.predicate) or sentence.child(at, table.subject) is not None:
             return links.subject(at)
-        if head is not None and sentence.is_a(at, table.apposition):
+        if (
+            head is not None
+            and sentence.is_a(at, table.apposition)
+            and sentence.kind(at + 1) != NAME
+        ):
             return head
-        if sentence.kind(at + 1) == NAME and at in self.kinds:
+        if sentence.kind(at + 1) == NAME and self.kinds.get(at, Kind.DOUBTFUL) != Kind.DOUBTFUL:
             return at + 1
         if sentence.low(start - 1) == "," and sentence.kind(start - 2) == NAME:
             return start - 2

@@ -164,7 +164,10 @@ class Replacement:
             at = term.head or 0
             hyphen = "-" * (not first.endswith("-") and not words[at][1:].islower())
             words[at] = self.grammar.nouns.compound(first + hyphen, words[at])
-        edit.adapt(head, cell)
+        # Where plurals show no gender and nothing elides, the neighbours may need no change.
+        same = cell[:2] == old[:2] or cell.number == old.number == PLUR
+        if self.grammar.table.copulas or not same:
+            edit.adapt(head, cell)
         edit.words |= {at: "" for at in self.target.places if not (first and at < head)}
         edit.words[head] = " ".join(words)
         shown = [x for x in links.followers(head) if x not in self.target.places]
@@ -222,6 +225,12 @@ class Replacement:
                 continue
             unmarked = old.number == new.number == PLUR and not self.grammar.table.copulas
             if unmarked or (anaphor.possessive and new.number == old.number == PLUR):
+                continue
+            subjects = (x for x in self.sentence.of_kind(NOUN, NAME) if x < at and x != head)
+            named = [x for x in subjects if self.sentence.is_a(x, self.grammar.table.subject)]
+            if anaphor.possessive and any(
+                self.sentence.kind(x) == NAME or x in nouns for x in named
+            ):
                 continue
             if len(nouns) > 1 or new.number != old.number:
                 self.doubt(

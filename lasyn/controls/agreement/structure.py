@@ -1,7 +1,7 @@
 """A parsed sentence with the dictionary's analyses of its words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -20,8 +20,11 @@ FLOOR = 0.003  # the parser is never surer than this that a value is wrong
 class Structure:
     """Words are numbered as in `words`, where a hyphenated word is one."""
 
-    def __init__(self, text: str, parse: Parse, grammar: Grammar) -> None:
-        self.text, self.grammar, self.table = text, grammar, grammar.table
+    def __init__(
+        self, text: str, parse: Parse, grammar: Grammar, names: Collection[str] = ()
+    ) -> None:
+        """`names` are words that the source has with a capital."""
+        self.text, self.grammar, self.table, self.names = text, grammar, grammar.table, names
         self.words = _merged(parse, self.table.after_hyphen)
         self.lows = [normal(word.text) for word in self.words]
         self.kinds: list[str] = []
@@ -74,7 +77,11 @@ class Structure:
 
     def mark(self, at: int, name: str) -> str:
         """A feature of its first analysis."""
-        return value(self.analyses[at][0].features, name) if self.analyses[at] else ""
+        return (
+            value(self.analyses[at][0].features, name)
+            if self.kind(at) and self.analyses[at]
+            else ""
+        )
 
     def log_odds(self, at: int, cell: Cell) -> float:
         """How well the parser likes this cell for the word."""
@@ -109,6 +116,17 @@ class Structure:
             pos == PRON or not determiners or (partitive and self._indefinite(pronouns))
         ):
             return PRON, self._pronoun(at, pronouns)
+        following = (
+            {cell_of(x) for x in self._nouns(self.words[at + 1].text)}
+            if pronouns and self.pos(at + 1) == NOUN
+            else ()
+        )
+        if (
+            self.low(at - 1) == ","
+            and following
+            and not set(map(cell_of, determiners)) & set(following)
+        ):
+            return PRON, pronouns  # it cannot be that noun's article
         if determiners and (pos in (DET, "ADP", "NUM") or self.pos(at + 1) in (NOUN, DET)):
             return DET, determiners
         if pos in (PRON, DET, "ADP", "CCONJ", "SCONJ", "AUX", "PART", "NUM"):
@@ -120,6 +138,12 @@ class Structure:
         word, pos, grammar = self.words[at], self.pos(at), self.grammar
         nouns, adjectives = self._nouns(word.text), self._adjectives(at)
         after_role = self.follows_role(at)
+        if (
+            adjectives
+            and among(self.low(at), grammar.people.greetings)
+            and self.pos(at + 1) == NOUN
+        ):
+            return ADJ, adjectives
         bare = self.kind(at - 1) not in (DET, ADJ) and self.pos(at - 1) not in (DET, "NUM")
         if word.text[0].isupper() and bare and self.is_a(at, self.table.subject) and pos != ADJ:
             # A common noun in the singular would have an article.
@@ -133,6 +157,9 @@ class Structure:
             nouns or adjectives or grammar.morphology.knows(word.text)
         ):
             return NAME if bare or pos != NOUN else NOUN, ()
+        people = (grammar.persons.kind(x.lemma, cell_of(x).gender) for x in nouns)
+        if word.text in self.names and bare and pos != ADJ and Kind.PERSON not in people:
+            return NAME, ()
         if pos == "PROPN":
             inside = self.kind(at - 1) in (DET, ADJ) or after_role
             person = any(grammar.persons.kind(x.lemma, FEM) == Kind.PERSON for x in nouns)

@@ -1,5 +1,6 @@
 """Finding the words of a draft that a source term became."""
 
+import re
 from typing import NamedTuple
 
 from lasyn.controls.agreement.cues import SourceCues
@@ -41,6 +42,11 @@ def find_target(source: SourceCues, span: Span, scores: dict[int, float]) -> Tar
     if any(score > CLEAR * scores[best] for at, score in scores.items() if at not in places):
         return None
     before, after = (_covers(source, places, each) for each in _neighbours(source, span))
+    # "A system of corruption" may be one word too, whose head is the term.
+    owner = re.match(rf" ({source.table.of}) (\w+)", source.text[span[1] :])
+    if owner and source.draft.grammar.nouns.compounds(source.draft.words[best].text):
+        before |= _covers(source, places, (span[1] + owner.start(2), span[1] + owner.end(2)))
+    before |= bool(re.search(r"\w-\w\w?-$", source.text[: span[0]]))  # as in son-in-law
     return Target(best, places, before, after)
 
 

@@ -40,7 +40,8 @@ class TermForms:
             lambda x: cell_of(x).number == SING,
         ):
             found = tuple(filter(fits, found)) or found
-        return [each for each in found if each.lemma == found[0].lemma]
+        own = [each for each in found if each.lemma == found[0].lemma]
+        return own if not self.stated or any(cell_of(x).gender in self.stated for x in own) else []
 
     @property
     def lemma(self) -> str | None:

@@ -40,7 +40,7 @@ class TermControl(Agreeing):
             self._place(occurrence, others, taken, edit, source)
 
     def fault(self, sentence: Sentence, edit: Edit, draft: str) -> str | None:
-        after = self.structure(draft)
+        after = self.structure(draft, sentence.text)
         if not any(self._has_term(after, at) for at in range(len(after))):
             return f"{self.forms.text!r} is not in the result"
         return super().fault(sentence, edit, draft)
@@ -74,7 +74,8 @@ class TermControl(Agreeing):
         scores = {
             at: weights[at] + PRESENT * self._has_term(sentence, at)
             for at in content
-            if self._part(sentence, at) and weights[at] >= rivals[at] / 2
+            if self._part(sentence, at) or self._has_term(sentence, at, whole=True)
+            if weights[at] >= rivals[at] / 2
         }
         likeliest = max(content, key=weights.__getitem__, default=None)
         misfit = likeliest is not None and likeliest not in scores and weights[likeliest] > LEAST
@@ -124,7 +125,7 @@ class TermControl(Agreeing):
         """Whether the source uses the term as a verb, so that a noun cannot stand for it."""
         if occurrence.conjugated:
             return True
-        before = [x[0].lower() for x in source.words if x.end() <= occurrence.start][-1:]
+        before = source.text[: occurrence.start].lower().replace("'", " ").split()[-1:]
         if before and among(before[0], source.table.subjects):
             return True
         placed = not before or among(before[0], source.table.before_verb)
@@ -141,7 +142,9 @@ class TermControl(Agreeing):
             return low == forms.text
         if low not in forms.spellings:
             joined = "-".join(forms.words).lower()
-            inside = joined.removesuffix("e") in low or low.endswith(tuple(forms.spellings))
+            inside = (
+                joined.removesuffix("e") in low or grammar.nouns.link(forms.text).lower() in low
+            ) or low.endswith(tuple(forms.spellings))
             return not whole and inside and (grammar.nouns.capitalised or "-" in low)
         cased = not forms.words[forms.head][1:].islower() and forms.words[forms.head][1:].isalpha()
         if cased and not sentence.words[at].text.startswith(forms.words[forms.head]):

@@ -50,7 +50,10 @@ class Nouns(ABC):
             return found
         for first, head in self.compounds(word)[:1]:
             return [self._joined(first, each) for each in self._listed_as(head)]
-        endings = {"", *(x for each in self.table.guesses for x in (each.plural, each.genitive))}
+        endings = {
+            "",
+            *(x for each in self.table.guesses for x in (each.plural, each.genitive, each.dative)),
+        }
         lemmas = dict.fromkeys(word.removesuffix(each) for each in sorted(endings))
         return [each for lemma in lemmas for each in self._guessed(lemma) if each.word == word]
 
@@ -76,7 +79,8 @@ class Nouns(ABC):
         stems = {each for each in stems if len(each) >= SHORTEST_PART}
         # A noun or a verb may have lost its ending, as in Schulbus and Schreibtisch.
         words = (stem + ending for stem in stems for ending in ("", "e", "en"))
-        return not first or any(map(self.words.lemma, words)) or self._leads_twice(stems)
+        known = (self.listed(x) or x.lower() in self.words.lemmas for x in words)
+        return not first or any(known) or self._leads_twice(stems)
 
     def _leads_twice(self, stems: set[str]) -> bool:
         return any(len(each) > 3 * SHORTEST_PART and self.compounds(each) for each in stems)
@@ -100,7 +104,10 @@ class Nouns(ABC):
         guess = next((x for x in self.table.guesses if among(lemma.lower(), x.words)), None)
         for case in self.table.cases if guess else ():
             assert guess
-            endings = {SING: guess.genitive * (case == "Gen"), PLUR: guess.plural}
+            endings = {
+                SING: guess.genitive * (case == "Gen"),
+                PLUR: guess.plural + guess.dative * (case == "Dat"),
+            }
             for number, ending in endings.items():
                 yield Analysis(
                     lemma + ending, lemma, "NOUN", Cell(guess.gender, number, case).features

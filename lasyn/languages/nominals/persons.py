@@ -71,10 +71,12 @@ class Persons:
             return Kind.PERSON
         for _, head in self.nouns.compounds(lemma)[:1]:
             kind = self.kind(head, gender)
-            if kind == Kind.PERSON and gender == MASC and self.nouns.listed(lemma):
+            if kind == Kind.PERSON and among(low, table.tools) and self.nouns.listed(lemma):
                 return Kind.DOUBTFUL  # the dictionary would have its feminine too
             return Kind.DOUBTFUL if kind == Kind.PERSON and among(low, table.doubtful) else kind
-        return Kind.DOUBTFUL if self._guessed(lemma, gender) else Kind.THING
+        if not self._guessed(lemma, gender):
+            return Kind.THING
+        return Kind.PERSON if gender == FEM and self.nouns.capitalised else Kind.DOUBTFUL
 
     def _others(self, lemma: str, gender: str) -> Iterator[str]:
         """The counterparts that the dictionary has."""

@@ -48,6 +48,7 @@ class Guess(FrozenSchema):
     gender: Gender
     plural: str  # an ending
     genitive: str = ""
+    dative: str = ""  # after the plural's
 
 
 class NominalTable(FrozenSchema):
@@ -84,6 +85,7 @@ class PeopleTable(FrozenSchema):
     regular: Words = ""  # people, even if the dictionary has no feminine for them
     things: Words = ""  # not people, though they have a feminine
     doubtful: Words = ""  # people only where the sentence says that somebody is one
+    tools: Words = ""  # compounds that are doubtful if the dictionary has no feminine for them
     hints: tuple[tuple[Words, Words], ...] = ()  # doubtful nouns, and source words that settle it
     idioms: Words = ""  # phrases that end in such a noun, and mention nobody
     neutral: Words = ""  # people whose noun keeps its gender
@@ -112,8 +114,11 @@ class CueTable(FrozenSchema):
     objects: Words = ""  # those among them that are not their own clause's subject
     either: Words = ""  # nouns for which the target may have only a masculine and a feminine
     others: Words = ""  # pronouns for things and groups
+    possessives: Words = ""  # those among them that are
     particles: Words = ""  # words that are no part of a compound
+    of: str = "(?!)"  # between a noun and one that a compound would put first
     plurals: str = ""  # endings
+    plural_nouns: Words = ""
     subjects: Words = ""  # after which a word is a verb
     before_verb: Words = ""  # after which it may be one
 
