@@ -1,6 +1,8 @@
 """Meeting phrases and tag patterns: a search near the draft, and a check of what it finds."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from lasyn.controls.named import NamedControl
 from lasyn.controls.reader import Reader, Sentence, Tagged, legible, owners
 from lasyn.controls.request import BAN, GLOSSARY, PREFIX, REQUIRE, Request, Wish
 from lasyn.controls.writing import carried_over
+from lasyn.languages.schema import Orthography
+from lasyn.languages.spelling import modernised, modernised_words
 from lasyn.models.interface import Model, Reading
 from lasyn.options import SearchOptions
 from lasyn.search.words.beam import Job, guided_search
@@ -108,7 +112,8 @@ def _check(task: Task, found: Reading, reader: Reader) -> Verdict:
     read = reader.split(legible(sentence.draft, model.vocabulary)).words
     if all(word == word.lower() for word in free.words):  # a model that writes lowercase
         read = [word.lower() for word in read]
-    draft = carried_over(before, read, reader.split(model.vocabulary.decode(found.pieces)))
+    written, found = _respelled(task, found, model)
+    draft = carried_over(before, read, reader.split(written))
     after = reader.split(draft)
     tags = [model.tagset.names[found.tags[at]] for at in owners(after, found.words)]
     after = after._replace(tags=tags)
@@ -123,6 +128,26 @@ def _check(task: Task, found: Reading, reader: Reader) -> Verdict:
         return Verdict(reason=reason)
     reader.remember(sentence._replace(draft=draft), found)
     return Verdict(draft)
+
+
+def _respelled(task: Task, found: Reading, model: Model) -> tuple[str, Reading]:
+    """A search's text and reading in today's spelling, and with the capitals that it lacks."""
+    (sentence, request), vocabulary = task, model.vocabulary
+    asked = (each.text for each in request.phrases(REQUIRE, GLOSSARY, PREFIX))
+    fixed = " ".join([sentence.text, sentence.draft, *asked])
+    orthography, known = model.language.orthography or Orthography(), request.forms.morphology
+    kept = set(re.findall(r"\w+", fixed))
+
+    def capitalised(match: re.Match[str]) -> str:
+        word, capital = match[0], match[0][0].upper() + match[0][1:]
+        if word in kept or vocabulary.specials.unk not in vocabulary.encode(capital[0]):
+            return word
+        listed = known.words.lemmas if known else kept
+        return capital if not match.start() or (capital in listed and word not in listed) else word
+
+    text = modernised(vocabulary.decode(found.pieces), orthography, fixed)
+    words = modernised_words(found.words, orthography, fixed)
+    return re.sub(r"\b[^\W\da-z]\w*", capitalised, text), replace(found, words=words)
 
 
 def _evades(request: Request, before: Tagged, after: Tagged) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from lasyn.languages.spelling import modernised, modernised_words
 from lasyn.pipeline.literacy import Literacy
 from lasyn.pipeline.segment import Draft, distinct
 from lasyn.text.lexicon import Lexicon
@@ -12,7 +13,6 @@ from lasyn.text.lexicon import Lexicon
 GAP = "\ufffd"  # the unknown piece, in a reading's words
 GAPPED = re.compile(rf"[\w{GAP}]*{GAP}[\w{GAP}]*")
 MOST_GAPS = 2  # in one word
-APART = "\x1f"  # joins a reading's words; the rules' \s matches it
 
 
 class Speller:
@@ -32,23 +32,15 @@ class Speller:
         return self.modernise(Draft(text, None), source)
 
     def modernise(self, draft: Draft, fixed: str) -> Draft:
-        """Words that `fixed` has stay as they are, since a name keeps its spelling."""
-        text = self._modern(draft.text, fixed)
+        """But for the words that `fixed` has."""
+        orthography = self.literacy.target.orthography
+        text = modernised(draft.text, orthography, fixed)
         if text == draft.text:
             return draft
         if not (reading := draft.reading):
             return Draft(text, None)
-        words = self._modern(APART.join(reading.words), fixed).split(APART)
+        words = modernised_words(reading.words, orthography, fixed)
         return Draft(text, replace(reading, words=words))
-
-    def _modern(self, text: str, fixed: str) -> str:
-        for pattern, new in self.literacy.target.orthography.modern:
-            for match in reversed(list(re.finditer(pattern, text))):
-                start, end = match.span()
-                word = re.split(r"\W", text[:start])[-1] + re.split(r"\W", text[start:])[0]
-                if not re.search(rf"\b{word}\b", fixed):
-                    text = text[:start] + match.expand(new) + text[end:]
-        return text
 
     def _with_letters(self, draft: Draft) -> Draft:
         reading = draft.reading

@@ -121,3 +121,10 @@ def test_a_small_model_that_lowercases():
     assert forced.warnings == ["%s had to be forced into the translation"]
     (steered,) = model.translate(lines[0], tag_pattern="_* VBZ VBG _*")
     assert "{name}" in steered.hypotheses[0].words
+
+
+def test_a_reworded_sentence_keeps_its_letters_and_todays_spelling(german):
+    (result,) = german.translate("The committee says that Austria must pay.", ban="sagt")
+    assert result.status == "met"
+    assert {"Ausschuss", "Österreich", "muss"} <= set(result.hypotheses[0].words)
+    assert re.fullmatch(r"Der Ausschuss .* Österreich .*", result.text)
