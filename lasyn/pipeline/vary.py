@@ -53,6 +53,8 @@ class Varier:
     def finish(self, segments: list[Segment], reader: Reader, revise: Revise) -> list[Segment]:
         """Add other constructions of the first output, as the controls left it, and pick."""
         varied = {at: x for at, x in enumerate(segments) if _varies(x)}
+        if not varied:  # so that a plain translation compiles no rules
+            return segments
         ruled = {
             at: each
             for at, each in varied.items()
