@@ -104,10 +104,11 @@ class SourceCues:
 
     def is_plural(self, at: int) -> bool:
         """Whether the source word that this word comes from ends as a plural."""
-        own = [x for x in self.words if not among(x[0].lower(), self.table.particles)]
-        word = max(own, key=lambda each: self.on([each.span()])[at], default=None)
+        word = WORD.match(self.text, self.origin(at))
         return bool(word and among(word[0].lower(), self.table.plural_nouns))
 
     def origin(self, at: int) -> int:
-        """Where the source word starts that this word comes from."""
-        return self.aligned.source[int(self.weights[at].argmax())][0]
+        """Where the source word starts that this word comes from. Articles and the like aside."""
+        own = [x for x in self.words if not among(x[0].lower(), self.table.particles)]
+        word = max(own, key=lambda each: self.on([each.span()])[at], default=None)
+        return word.start() if word else 0

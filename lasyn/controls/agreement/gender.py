@@ -12,7 +12,7 @@ from lasyn.languages.nominals.cells import PLUR, SING
 from lasyn.languages.nominals.persons import OTHER, Kind
 from lasyn.languages.schema import ControlTable
 
-FOR_OTHERS = 0.2  # a pronoun with more weight on the source's "it" or "they" is theirs
+FOR_OTHERS = 0.12  # a pronoun with more weight on the source's "it" or "they" is theirs
 
 
 class GenderControl(Agreeing):

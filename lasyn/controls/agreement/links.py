@@ -186,7 +186,15 @@ class Links:
         sentence, table, grammar = self.sentence, self.table, self.sentence.grammar
         before, head = self._before(at), sentence.words[at].head
         if grammar.is_verb(sentence.low(before), table.copulas):
-            return [self.copula_subject(at, before)]
+            subject = self.copula_subject(at, before)
+            # The parser may take the end of a phrase such as mot de passe for the subject.
+            if (
+                subject
+                and sentence.pos(subject - 1) == "ADP"
+                and sentence.kind(subject - 2) == NOUN
+            ):
+                return [subject - 2]
+            return [subject]
         if grammar.is_verb(sentence.low(before), table.perfect):
             return [self._object_before(at, before)]
         if sentence.kind(before) == DET:  # la plus grande, le seul
@@ -205,6 +213,8 @@ class Links:
                 and sentence.pos(head) == "VERB"
             ):
                 return [before]
+            if parsed is not None and at - parsed > FAR:
+                return [before, parsed]
             return [parsed, before, *earlier] if before == at - 1 or parsed else [before]
         if sentence.kind(before) == ADJ and before in self.controllers:
             return [self.controllers[before], parsed]
@@ -265,11 +275,26 @@ class Links:
             subject = copula
         else:
             subject = self.subject(at)
+            if subject is None or (
+                sentence.kind(subject) != NAME and not sentence.is_a(subject, table.subject)
+            ):
+                subject = (
+                    self._first_subject(verb)
+                    if subject is None or sentence.pos(word) in ("CCONJ", "PUNCT")
+                    else subject
+                )
         # A reflexive verb agrees only if its pronoun is the direct object.
         is_participle = sentence.pos(at) == "VERB" and sentence.pos(copula) == "AUX"
         if clitics and is_participle and not self._takes_pronoun(at, reflexive=True):
             return None
         return subject
+
+    def _first_subject(self, before: int) -> int | None:
+        """A verb that the parser gave no subject most often shares the main clause's."""
+        sentence = self.sentence
+        subjects = (x for x in range(before) if sentence.is_a(x, self.table.subject))
+        opening = (x for x in sentence.of_kind(*NOMINAL) if x < before and not self.start(x))
+        return next(subjects, next(opening, None))
 
     def _takes_pronoun(self, participle: int, reflexive: bool = False) -> bool:
         """Whether a pronoun before it is its direct object."""
@@ -295,13 +320,16 @@ class Links:
         for word in range(auxiliary - 1, 0, -1):
             if among(sentence.low(word), table.object_relative):
                 relative = sentence.pos(word) == PRON or sentence.is_a(at, table.relative_clause)
+                relative &= not sentence.follows_role(word + 1)
                 later = [
                     x
                     for x in sentence.children[at]
                     if x > at and sentence.is_a(x, table.complement)
                 ]
                 return self._antecedent(word) if relative and not later else None
-            if sentence.pos(word) in (*VERBS, "PUNCT"):
+            if sentence.pos(word) in (*VERBS, "PUNCT") or among(
+                sentence.low(word), table.subject_relative
+            ):
                 break
         return None
 

@@ -62,7 +62,7 @@ class People:
         fitting = [x for x in analyses if cell_of(x)[:2] == cell[:2]] or analyses
         readings = dict.fromkeys((x.lemma, cell_of(x).gender) for x in fitting)
         kinds = [(self.persons.kind(*each), each) for each in readings]
-        kind, reading = next((x for x in kinds if x[0] != Kind.THING), (Kind.THING, ("", "")))
+        kind, reading = max(kinds, key=lambda x: x[0].value, default=(Kind.THING, ("", "")))
         phrases = (" ".join(self.sentence.lows[max(0, at - n) : at + 1]) for n in (1, 2))
         if (
             kind == Kind.THING

@@ -110,7 +110,12 @@ class Structure:
         word, pos = self.words[at], self.pos(at)
         if not any(map(str.isalpha, word.text)):
             return "", ()
+        pairs = (f"{self.low(x)} {self.low(x + 1)}" for x in (at - 1, at))
+        if any(among(each, self.table.invariable) for each in pairs):
+            return "", ()
+        pos = PRON if word.text[0] == "-" else pos
         determiners, pronouns = (self._looked_up(at, each) for each in (DET, PRON))
+        pos = DET if determiners and among(self.low(at + 1), self.table.superlative) else pos
         partitive = among(self.low(at + 1), self.table.partitive) and pos != "ADP"
         if pronouns and (
             pos == PRON or not determiners or (partitive and self._indefinite(pronouns))
@@ -164,11 +169,27 @@ class Structure:
             inside = self.kind(at - 1) in (DET, ADJ) or after_role
             person = any(grammar.persons.kind(x.lemma, FEM) == Kind.PERSON for x in nouns)
             feminine = person and all(cell_of(x).gender == FEM for x in nouns)
-            common = word.text.islower() or (grammar.nouns.capitalised and feminine)
+            translated = bool(self.names) and word.text not in self.names and not at
+            translated &= any(
+                grammar.persons.kind(x.lemma, cell_of(x).gender) == Kind.PERSON for x in nouns
+            )
+            common = translated or word.text.islower() or (grammar.nouns.capitalised and feminine)
             return (NOUN, nouns) if nouns and (inside or common) else (NAME, ())
         after_copula = grammar.is_verb(self.low(self.skip_adverbs(at)), self.table.copulas)
         if adjectives and self.kind(at - 1) == NOUN and word.relation == "amod":
             return ADJ, adjectives
+        kinds = {grammar.persons.kind(x.lemma, cell_of(x).gender) for x in nouns}
+        is_adverb = pos == "ADV" and self.pos(at + 1) != "PUNCT"
+        is_adverb |= among(self.low(at), self.table.adverbials)
+        if adjectives and after_copula and not is_adverb and Kind.PERSON not in kinds:
+            return ADJ, adjectives
+        if (
+            nouns
+            and not adjectives
+            and Kind.PERSON in kinds
+            and self.pos(at - 1) not in (PRON, "ADP")
+        ):
+            return NOUN, nouns
         if pos == NOUN and (nouns or not adjectives or grammar.nouns.capitalised):
             return NOUN, nouns
         if grammar.nouns.capitalised:
@@ -198,6 +219,7 @@ class Structure:
             return False
         before = at - 1 - (self.kind(at - 1) == ADJ)
         listed = self.pos(at - 1) == "CCONJ" and self.kind(at - 2) == NOUN
+        listed |= self.low(at - 1) == "," and self.pos(at) == NOUN
         led = self.kind(before) == DET and (self.pos(at + 1) != ADJ or Kind.PERSON in kinds)
         return led or (Kind.PERSON in kinds and (listed or self.pos(at - 1) == "ADP"))
 

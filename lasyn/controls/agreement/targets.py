@@ -58,8 +58,15 @@ def _extent(source: SourceCues, span: Span, best: int) -> range:
         at = best + step
         while abs(at - ends[side]) <= 3 and 0 <= at < len(draft):
             kind = draft.kind(at)
-            if kind in (NOUN, NAME, ADJ) and weights[at] > INSIDE + 0.15 * (
-                kind == ADJ and not several
+            if (
+                kind in (NOUN, NAME, ADJ)
+                and weights[at] > INSIDE + 0.15 * (kind == ADJ and not several)
+                or (
+                    draft.pos(at - 1) == "ADP"
+                    and step > 0
+                    and weights[at] > LEAST
+                    and span[0] <= source.origin(at) < span[1]
+                )
             ):
                 ends[side] = at
             elif not (draft.pos(at) == "ADP" or kind == DET):
@@ -87,4 +94,7 @@ def _covers(source: SourceCues, places: range, neighbour: Span | None) -> bool:
     weights = source.on([neighbour])
     own = max(weights[at] for at in places)
     others = [weights[at] for at in range(len(weights)) if at not in places]
-    return bool(own > SHARED and max(others, default=0) < max(own, INSIDE))
+    return bool(
+        own > SHARED * (1 if source.draft.grammar.nouns.table.links else 2)
+        and max(others, default=0) < max(own, INSIDE)
+    )

@@ -78,16 +78,18 @@ class TermControl(Agreeing):
             if weights[at] >= rivals[at] / 2
         }
         likeliest = max(content, key=weights.__getitem__, default=None)
-        misfit = likeliest is not None and likeliest not in scores and weights[likeliest] > LEAST
-        if self.parts == {NOUN} and self._is_verb(occurrence, source, misfit and likeliest):
+        # The likeliest word may be one that the term cannot replace, such as a verb.
+        is_misfit = likeliest is not None and likeliest not in scores and weights[likeliest] > LEAST
+        misfit = likeliest if is_misfit else None
+        if self.parts == {NOUN} and self._is_verb(occurrence, source, misfit):
             return
         # Where the term occurs twice, so does its translation, and the model attends to both.
         for at in [x for x in scores if others and sentence.lows.count(sentence.low(x)) > 1]:
             if any(sentence.low(x) == sentence.low(at) for x in scores if x < at):
                 del scores[at]
         target = find_target(source, span, scores)
-        if misfit and target and likeliest and likeliest not in target.places:
-            target = target if scores[target.best] > weights[likeliest] / 2 else None
+        if target and misfit is not None and misfit not in target.places:
+            target = target if scores[target.best] > weights[misfit] / 2 else None
         if not target:
             if not any(self._has_term(sentence, at, whole=True) for at in scores):
                 word = source.text[slice(*span)]
@@ -121,7 +123,7 @@ class TermControl(Agreeing):
         bare = pos == "ADV" and not self.grammar.table.copulas
         return ADJ if ADJ in self.parts and (kind == ADJ or pos == ADJ or bare) else None
 
-    def _is_verb(self, occurrence: Occurrence, source: SourceCues, word: int | bool | None) -> bool:
+    def _is_verb(self, occurrence: Occurrence, source: SourceCues, word: int | None) -> bool:
         """Whether the source uses the term as a verb, so that a noun cannot stand for it."""
         if occurrence.conjugated:
             return True
@@ -129,7 +131,7 @@ class TermControl(Agreeing):
         if before and among(before[0], source.table.subjects):
             return True
         placed = not before or among(before[0], source.table.before_verb)
-        return placed and word is not False and word is not None and source.draft.pos(word) == VERB
+        return placed and word is not None and source.draft.pos(word) == VERB
 
     def _has_term(self, sentence: Structure, at: int, whole: bool = False) -> bool:
         """Whether the word is the term's head in some form, or else a compound of it."""

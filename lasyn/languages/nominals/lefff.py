@@ -83,7 +83,9 @@ class LefffNouns(Nouns):
 
     def _rows_of(self, word: str) -> list[Row]:
         listed = _rows(self.words.table.language, "NOUN").get(word.replace("oeu", "œu"), [])
-        return [*self._added.get(word, ()), *listed]
+        added = self._added.get(word, [])
+        # The Lefff has some of these with one form for both genders.
+        return [*added, *(row for row in listed if not (added and row[0] == row[1]))]
 
     @cached_property
     def _added(self) -> dict[str, list[Row]]:

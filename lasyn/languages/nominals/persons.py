@@ -12,6 +12,8 @@ OTHER = {MASC: FEM, FEM: MASC}
 
 
 class Kind(Enum):
+    """Of a word's several lemmas, the one whose kind is last here counts."""
+
     THING = auto()
     DOUBTFUL = auto()  # a person or a thing, such as Träger
     PERSON = auto()

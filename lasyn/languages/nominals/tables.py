@@ -159,7 +159,8 @@ class AgreementTable(FrozenSchema):
     clitics: Words = ""
     clitic_subjects: Words = ""  # those among them that are subjects too
     indirect: Words = ""  # participles whose pronoun is an indirect object
-    invariable: Words = ""
+    invariable: Words = ""  # words, and pairs of words
+    superlative: Words = ""  # between an article and its adjective
     preposed: Words = ""  # adjectives that stand before their noun
     people: PeopleTable | None = None
     cues: CueTable | None = None

@@ -129,7 +129,10 @@ def test_a_gender_that_the_source_gives_stays(language, gender):
 
 
 def test_the_speaker_and_the_addressee_are_set_apart():
-    draft, source = "Je suis content que tu sois venu avec le voisin.", "I am glad you came with the neighbour."
+    draft, source = (
+        "Je suis content que tu sois venu avec le voisin.",
+        "I am glad you came with the neighbour.",
+    )
     requests = [
         {"speaker_gender": "feminine"},
         {"addressee_gender": "feminine"},
