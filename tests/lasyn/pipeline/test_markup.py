@@ -34,7 +34,7 @@ def backwards(text):
         ("html", "<ul>\n\t<li>aa bb<li>cc dd\n</ul>", "<ul>\n\t<li>bb aa<li>dd cc\n</ul>"),
         ("html", "aa bb<script>a <b) x</script>", "bb aa<script>a <b) x</script>"),
         ("html", "Aa bb<br>Cc dd<!-- x y -->", "bb Aa<br>dd Cc<!-- x y -->"),
-        ("html", "aa < bb", "bb aa &lt;"),
+        ("html", "aa < bb", "&lt; bb aa"),
         ("html", "<a href=/x/>aa</a> bb", "bb <a href=/x/>aa</a>"),
         ("xml", 'aa<x id="1"/> bb cc', 'cc bb aa<x id="1"/>'),
         ("xml", 'aa bb <x id="1"/>', '<x id="1"/> bb aa'),
