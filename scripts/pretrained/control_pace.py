@@ -17,8 +17,8 @@ from transmetrics.formality import unmarked
 ROUNDS = 3
 # The control, the corpus, the prefix of its references, and the lines in a round.
 CASES: list[tuple[dict[str, Any], str, str, int]] = [
-    ({"formality": "informal"}, "formality", "formal.", 40),
-    ({"tense": "past"}, "news", "", 30),
+    ({"formality": "informal"}, "formality", "formal.", 20),
+    ({"tense": "past"}, "news", "", 12),
 ]
 
 

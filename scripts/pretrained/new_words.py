@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from trial import NAMES, Row, Trial, shipped
 
+LINES = {"tatoeba": 1700, "news": 300}
 DICTIONARIES = {"de": "de_DE", "fr": "fr_FR"}
 # With its apostrophe, since hunspell knows an elided word only so.
 WORD = re.compile(r"[^\W\d]+['’]?")
@@ -27,9 +28,13 @@ def words_of(text: str) -> Counter[str]:
 
 
 def rows(trial: Trial, language: str) -> Iterator[Row]:
-    model, corpora = shipped(language), ("tatoeba", "news")
+    model = shipped(language)
     sources, drafts = (
-        [line for each in corpora for line in trial.lines(language, each, side)]
+        [
+            line
+            for each, count in LINES.items()
+            for line in trial.lines(language, each, side)[:count]
+        ]
         for side in ("en", language)
     )
     names = ("formality", "addressees", "instructions", "tense", "voice")
@@ -59,5 +64,5 @@ def rows(trial: Trial, language: str) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    trial = Trial(__doc__, lines=1000)
+    trial = Trial(__doc__)
     trial.table("new-words", [x for language in trial.languages for x in rows(trial, language)], {})
