@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 
 from trial import NAMES, Row, Trial, shipped
 
-LINES = {"tatoeba": 1700, "news": 300}
+LINES = {"tatoeba": 1000, "news": 1000}
+CONTROLS = "formality=informal formality=formal tense=past tense=future voice=passive"
 DICTIONARIES = {"de": "de_DE", "fr": "fr_FR"}
 # With its apostrophe, since hunspell knows an elided word only so.
 WORD = re.compile(r"[^\W\d]+['’]?")
@@ -37,16 +38,15 @@ def rows(trial: Trial, language: str) -> Iterator[Row]:
         ]
         for side in ("en", language)
     )
-    names = ("formality", "addressees", "instructions", "tense", "voice")
-    requests = [{each.name: each.value} for each in model.controls() if each.name in names]
+    requests = [dict([each.split("=")]) for each in CONTROLS.split()]
     # A line's requests stand together, so that it is parsed once.
     found = model.revise(
         [each for each in drafts for _ in requests],
         [each for each in sources for _ in requests],
         requests=requests * len(drafts),
     )
-    for name in names:
-        own = [x for at, x in enumerate(found) if name in requests[at % len(requests)] and x.free]
+    for at, name in enumerate(CONTROLS.split()):
+        own = [each for each in found[at :: len(requests)] if each.free]
         new: Counter[str] = Counter()
         for each in own:
             assert each.free

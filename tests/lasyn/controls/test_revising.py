@@ -128,8 +128,9 @@ def test_all_else_comes_back_byte_for_byte():
 
 def test_what_addresses_nobody_stays():
     drafts = ["Sie liest ihr Buch.", "Suche", "Liste der Bücher", "Lade Daten …", "Ich danke ihr."]
+    drafts += ["Ordner nicht gefunden", "Teil danach einfügen", "Der „Weiter“-Link"]
     drafts += ["Sie werden später gelöscht.", "Ihre Kinder schlafen."]
-    sources = [""] * 5 + ["They will be deleted later.", "Her children are asleep."]
+    sources = [""] * 8 + ["They will be deleted later.", "Her children are asleep."]
     for request in (DU, SIE):
         results = shipped("de").revise(drafts, sources, **request)
         assert [(x.status, x.text) for x in results] == [("already", each) for each in drafts]
