@@ -24,6 +24,7 @@ from transmetrics.tables import markdown_table, replace_table
 
 Row = tuple[str, str]  # a measure and its result
 PAGE = Path(__file__).parents[1] / "docs/serving.md"
+SHORT_WORDS = 10
 NOUNS = (
     "Haus Baum Auto Hund Katze Tisch Stuhl Buch Fenster Tür Garten Stadt Land Fluss Berg Meer Wald "
     "Brot Milch Wasser Kind Frau Mann Schule Kirche Brücke Zug Schiff Sonne Mond Stern Himmel Erde "
@@ -98,13 +99,13 @@ class Greed:
     model: Positional[str]
     """From English into German."""
     sentences: Positional[Path]
-    """Short English sentences, one a line."""
+    """English sentences, one a line. The short ones are used."""
     seconds: int = 60
     """The server's deadline."""
     page: Path | None = PAGE
 
     def run(self) -> None:
-        lines = read_lines(self.sentences)
+        lines = (each for each in read_lines(self.sentences) if len(each.split()) <= SHORT_WORDS)
         columns = {name: dict(self._measure(body, lines)) for name, body in GREEDY.items()}
         rows = (
             {

@@ -33,7 +33,7 @@ function notices(line, failures, options) {
     found.push(notice(`Could not ${wish(control)}${place}${reason ? `: ${reason}` : ""}.`, "failed"));
   }
   // These have notices of their own, in a writer's words.
-  const others = warnings.filter((each) => !/^(could not meet|the controls leave) /.test(each));
+  const others = warnings.filter((each) => !/^(could not meet|the controls leave|found only) /.test(each));
   found.push(...others.map((each) => notice(`${capitalised(each)}.`, "doubt")));
   if (options.tag_pattern && line.free) {
     found.push(notice("A tag pattern can change the meaning. Compare with the free translation.", "doubt"));
