@@ -3,7 +3,9 @@
 import { $, capitalised, element, spaced, withAttributes } from "./dom.js";
 
 const VARIANTS = [3, 5];
-const ALWAYS_SHOWN = 3; // of the language file's first controls; any others fold away
+// Where the result stands below the controls, all but the language file's first few fold away.
+const STACKED = "(max-width: 54rem)";
+const ALWAYS_SHOWN = 3;
 
 export function chosenControls() {
   const radios = [...$("controls").querySelectorAll(":checked")].filter((radio) => radio.value);
@@ -17,7 +19,7 @@ export function showControls(model, limits, chosen) {
     tables.get(name).push({ value, text: spaced(value), meaning });
   }
   const rows = [...tables].map(([name, choices]) => choiceRow(name, choices, chosen[name]));
-  if (rows.length > ALWAYS_SHOWN + 1) {
+  if (matchMedia(STACKED).matches && rows.length > ALWAYS_SHOWN + 1) {
     const names = [...tables.keys()].slice(ALWAYS_SHOWN);
     rows.push(folded(names, rows.splice(ALWAYS_SHOWN)));
   }
