@@ -74,7 +74,7 @@ def terms(trial: Trial, language: str) -> Iterator[Item]:
             continue
         taken[kind] += 1
         systems: dict[str, dict] = {"--glossary": {"glossary": {noun: term}}}
-        if taken[kind] <= SEARCHED / 2 and trial.split == "test":
+        if taken[kind] <= SEARCHED / 2 and language == "de":
             systems["--require --inflect"] = {"require": term, "inflect": True}
         for system, options in systems.items():
             (row,) = revised(trial, language, [draft], [source], **options)

@@ -28,7 +28,7 @@ class Aligned(Protocol):
 Align = Callable[[Sequence[tuple[str, str]]], Sequence[Aligned]]
 
 
-class Cue(NamedTuple):
+class GenderCue(NamedTuple):
     """A word of the source that gives a gender."""
 
     start: int
@@ -50,7 +50,7 @@ class SourceCues:
         return [each.span() for each in self.words if among(each[0].lower(), words)]
 
     @cached_property
-    def nouns(self) -> list[Cue]:
+    def nouns(self) -> list[GenderCue]:
         """Gendered nouns and titles. A capital inside the sentence is a name's: Whitman."""
         table, found = self.table, []
         for gender, words in ((MASC, table.masculine), (FEM, table.feminine)):
@@ -62,14 +62,14 @@ class SourceCues:
                     or not word.endswith("man")
                     or among(word.lower(), table.titles)
                 ):
-                    found.append(Cue(start, end, gender))
+                    found.append(GenderCue(start, end, gender))
         return sorted(found)
 
     @cached_property
-    def pronouns(self) -> list[Cue]:
+    def pronouns(self) -> list[GenderCue]:
         objects, low = any_of(self.table.objects), self.text.lower()
         return sorted(
-            Cue(start, end, gender, bool((x := objects.match(low, start)) and x.end() == end))
+            GenderCue(start, end, gender, bool((x := objects.match(low, start)) and x.end() == end))
             for gender, words in ((MASC, self.table.he), (FEM, self.table.she))
             for start, end in self.spans(words)
         )

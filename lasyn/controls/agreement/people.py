@@ -133,7 +133,7 @@ class People:
         if sentence.kind(before) == PRON and sentence.kind(at) == PRON:
             before = sentence.skip_adverbs(before)
         if sentence.grammar.is_verb(sentence.low(before), table.copulas):
-            return links.copula_subject(at, before)
+            return links.predicates.copula_subject(at, before)
         if head is not None and sentence.is_a(at, table.conjunct):
             first = next(
                 (x for x in sentence.above(head) if sentence.kind(x) in (NOUN, NAME)), None

@@ -155,7 +155,7 @@ class Replacement:
         noun: str | None = term.words[term.head or 0]
         if lemma:
             noun = edit.noun(head, lemma, cell, declension * bool(term.adjectives))
-        elif cell.number == PLUR and not noun.endswith("s"):  # type: ignore[union-attr]
+        elif cell.number == PLUR and not term.text.endswith("s"):
             self.doubt(f"the dictionary lacks the plural of {term.text!r}")
         if not noun:
             return

@@ -14,6 +14,8 @@ from lasyn.text.lexicon import normal
 from lasyn.text.syntax import Node, Parse
 
 NOUN, NAME, DET, ADJ, PRON = "NOUN", "NAME", "DET", "ADJ", "PRON"
+NOMINAL = (NOUN, NAME)
+FAR = 6  # words, beyond which the parser's link is not trusted over a nearer noun
 FLOOR = 0.003  # the parser is never surer than this that a value is wrong
 
 
@@ -57,11 +59,12 @@ class Structure:
 
     def above(self, at: int) -> Iterator[int]:
         """The word, its head, and so on."""
-        seen, word = set(), at
+        seen: set[int] = set()
+        word: int | None = at
         while word is not None and word not in seen:
             seen.add(word)
             yield word
-            word = self.words[word].head  # type: ignore[assignment]
+            word = self.words[word].head
 
     @cached_property
     def children(self) -> list[list[int]]:
@@ -279,11 +282,9 @@ def _merged(parse: Parse, clitics: str) -> Parse:
         nodes = [parse[at] for at in group]
         top = next((node for node in nodes if node.head not in group), nodes[0])
         main = next((node for node in nodes if node.pos == NOUN), top)
-        whole = {
-            "text": "".join(x.text for x in nodes),
-            "start": nodes[0].start,
-            "end": nodes[-1].end,
-        }
-        head = None if top.head is None or top.head in group else numbers[top.head]
-        words.append(replace(main, **whole, head=head, relation=top.relation))  # type: ignore[arg-type]
+        text, head = "".join(x.text for x in nodes), None if top.head in group else top.head
+        whole = replace(main, text=text, start=nodes[0].start, end=nodes[-1].end)
+        words.append(
+            replace(whole, head=None if head is None else numbers[head], relation=top.relation)
+        )
     return words
