@@ -17,7 +17,7 @@ from fairseq import checkpoint_utils, options, tasks, utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.trainer import Trainer
-from timing import Command, Row, Work, compare, seconds, time_spent
+from timing import Command, Row, Work, compare
 from tyro.conf import Positional
 
 import lasyn
@@ -26,10 +26,7 @@ from lasyn.models.latent.head import Head
 from lasyn.models.latent.loss import Objective, em_loss
 from lasyn.models.latent.model import LatentModel
 from lasyn.models.latent.network import Network
-from lasyn.models.latent.scores import StepScores
-from lasyn.models.latent.transformer import Transformer, TransformerStepper
 from lasyn.options import PATTERN_BEAM, SearchOptions
-from lasyn.search.pieces.candidates import Proposer
 from lasyn.search.pieces.steering import Steering
 from lasyn.text.lines import read_lines
 from transmetrics.tables import markdown_table, replace_table
@@ -38,7 +35,7 @@ HERE = Path(__file__).parent
 LASYN = (sys.executable, "-m", "lasyn")
 OURS = "--task lasyn --criterion lasyn_em --optimizer lasyn_adam"
 STOCK = "--task translation --criterion label_smoothed_cross_entropy --optimizer adam"
-PARTS = ("search", "command", "profile", "patterns", "beams", "training", "head", "scale")
+PARTS = ("search", "command", "patterns", "beams", "training", "head", "scale")
 
 
 @dataclass
@@ -146,14 +143,16 @@ class Benchmark:
 
         for score in ("marginal", "joint"):
             pair: list[Work] = [partial(ours, score), stock]
-            yield compare(f"beam 5, {score}", "fairseq's generator", pair, self.rounds)
+            yield compare(f"beam 5, {score}", "fairseq's generator", pair, self.rounds, False)
 
     def _network(self) -> Network:
         return cast(LatentModel, lasyn.load(self.model, self.device)._model).network
 
     def patterns(self) -> Iterator[Row]:
         lines = list(read_lines(self.data / "raw/valid.de"))[:100]
-        free = partial(lasyn.load(self.model, self.device).translate, lines, beam=PATTERN_BEAM)
+        free = partial(
+            lasyn.load(self.model, self.device).translate, lines, beam=PATTERN_BEAM, raw=True
+        )
         for pattern in ("EX _*", "_* VBZ VBG _*", "_* VBN IN _*"):
             pair = [partial(free, tag_pattern=pattern), free]
             yield compare(f"under `{pattern}`", "free, at the same beam", pair, self.rounds, False)
@@ -176,24 +175,7 @@ class Benchmark:
             Command(*LASYN, "translate", self.model, "--input", source),
             Command(sys.executable, *theirs),
         ]
-        yield compare("1,000 sentences, whole process", "CTranslate2", pair, self.rounds)
-
-    def profile(self) -> Iterator[Row]:
-        lines = list(read_lines(self.data / "raw/test.de"))
-        parts = {
-            "encoder": (Transformer, "encode"),
-            "decoder layers": (TransformerStepper, "__call__"),
-            "logits, their exp, and each tag's normaliser": (StepScores, "__init__"),
-            "the sum over tags": (StepScores, "mass"),
-            "top-k, and exact scores and tags": (Proposer, "_best"),
-        }
-        spent = {
-            "starting Python and torch": seconds(Command(sys.executable, "-c", "import torch"))
-        }
-        spent |= time_spent(partial(lasyn.load(self.model).translate, lines), parts)
-        for part, value in spent.items():
-            share = f"{value / sum(spent.values()):.0%}"
-            yield {"part": part, "seconds": f"{value:.1f}", "share": share}
+        yield compare("1,000 sentences, whole process", "CTranslate2", pair, 1)
 
     def beams(self) -> Iterator[Row]:
         lines = list(read_lines(self.data / "raw/valid.de"))[:2]

@@ -56,6 +56,8 @@ class Steering:
     split: str = "test"
     """Only the test split's figures are written to the docs."""
     parts: tuple[str, ...] = ("templates", "patterns", "variants")
+    lines: int | None = None
+    """For the variants, take only the first ones."""
 
     def __post_init__(self) -> None:
         self.out, self.raw = self.work / "steering" / self.split, self.work / "data/raw"
@@ -72,7 +74,9 @@ class Steering:
                 for row in rows
                 for name in row
             }
-            table = markdown_table(rows, formats | {"distinct-1": ".3f"})
+            table = markdown_table(
+                rows, formats | dict.fromkeys(("distinct-1", "over the first's"), ".3f")
+            )
             print(table, flush=True)
             if self.split == "test":
                 replace_table(DOCS / "results.md", part, table)
@@ -107,13 +111,14 @@ class Steering:
             }
 
     def variants(self) -> Iterable[Row]:
-        references = list(read_lines(self.raw / f"{self.split}.en"))
+        references = list(read_lines(self.raw / f"{self.split}.en"))[: self.lines]
         tag, counts, rows = Tagger(self.tagger), dict[str, list[Counts]](), []
         for method, setting, search in self._methods():
-            outputs = self._decode(search)
+            outputs = self._decode(search) if search else self._variants()
             (self.out / f"{method}{setting}.json").write_text(json.dumps(outputs), "utf-8")
             counts.setdefault(method, []).append(count(outputs, references))
             quality, overlap = quality_and_overlap(counts[method][-1].sum(0))
+            first, _ = quality_and_overlap(count([x[:1] for x in outputs], references).sum(0))
             texts = list(dict.fromkeys(text for group in outputs for text in group))
             tagged = (tuple(word.tag for word in words) for words in tag(texts))
             tags = dict(zip(texts, tagged, strict=True))
@@ -122,6 +127,7 @@ class Steering:
                     "method": method,
                     "setting": str(setting),
                     "mean BLEU": quality,
+                    "over the first's": quality / first,
                     "pairwise BLEU": overlap,
                     "texts": mean(float(len(set(group))) for group in outputs),
                     "tag sequences": mean(float(len({*map(tags.get, each)})) for each in outputs),
@@ -135,12 +141,11 @@ class Steering:
             )
         return rows
 
-    def _methods(self) -> Iterable[tuple[str, object, Callable]]:
-        """The searches that fairseq-generate runs under --task lasyn for the same flags."""
+    def _methods(self) -> Iterable[tuple[str, object, Callable | None]]:
+        """The rivals are the searches that fairseq-generate runs under --task lasyn."""
         networks = [cast(LatentModel, self.steerable).network]
         options = partial(SearchOptions, beam=OUTPUTS, nbest=OUTPUTS)
-        ours, spell = SearchOptions(variants=OUTPUTS), self.steerable.vocabulary.decode
-        yield "variants", ours.diversity, Search(networks, ours, spell).search
+        yield "variants", SearchOptions.diversity, None
         yield "n-best list", "", Search(networks, options()).search
         for temperature in TEMPERATURES:
             torch.manual_seed(1)
@@ -150,10 +155,16 @@ class Steering:
             groups = options(diverse_beam_groups=OUTPUTS, diverse_beam_strength=strength)
             yield "diverse beam search", strength, Search(networks, groups).search
 
+    def _variants(self) -> Outputs:
+        found = self.translator.translate(
+            self.sources[: self.lines], variants=OUTPUTS, no_split=True
+        )
+        return [[each.text for each in result.hypotheses] for result in found]
+
     @torch.inference_mode()
     def _decode(self, search: Callable[[torch.Tensor], list[list[Finished]]]) -> Outputs:
         model = self.steerable
-        ids = [model.vocabulary.encode_source(text) for text in self.sources]
+        ids = [model.vocabulary.encode_source(text) for text in self.sources[: self.lines]]
         found: dict[int, list[Finished]] = {}
         for rows in by_length(dict(enumerate(map(len, ids))), 2000):
             found |= dict(zip(rows, search(padded([ids[r] for r in rows], model)), strict=True))

@@ -5,10 +5,8 @@ import resource
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from unittest.mock import patch
 
 import torch
 from torch.profiler import ProfilerActivity, profile
@@ -87,23 +85,3 @@ def compare(
         "time ratio": f"{middle} ({low} to {high})",
         "peak MB": " / ".join(f"{peak:.0f}" for peak in peaks) if memory else None,
     }
-
-
-def time_spent(work: Work, parts: Mapping[str, tuple[object, str]]) -> dict[str, float]:
-    """CPU seconds inside each of `parts`, an object's method by name, and in the rest of `work`."""
-    spent = dict.fromkeys(parts, 0.0)
-
-    def timed(part: str, method: Callable) -> Callable:
-        def call(*args: object) -> object:
-            start = time.process_time()
-            result = method(*args)
-            spent[part] += time.process_time() - start
-            return result
-
-        return call
-
-    with ExitStack() as patches:
-        for part, (owner, name) in parts.items():
-            patches.enter_context(patch.object(owner, name, timed(part, getattr(owner, name))))
-        total = seconds(work)
-    return spent | {"the rest": total - sum(spent.values())}
