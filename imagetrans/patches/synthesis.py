@@ -26,7 +26,7 @@ class Recipe:
 
     octaves: float  # below the full size, where the synthesis starts
     daring: float  # the strokes' greatest strength in a plain area, over that in a calm painted one
-    shading: float  # of the photo's broad light and colour, mixed back in before each search
+    shading: float  # of the photo's broad light and colour, mixed back in throughout
     coarse_edges: float  # of the photo where it has detail, likewise, at the coarsest scale
     fine_edges: float  # and at the finest
     outlines: float  # of the photo's strongest edges, restored at the end
@@ -40,8 +40,8 @@ class Recipe:
 
 
 LIGHT = Recipe(1.0, 0.5, 0.9, 0.9, 0.7, 0.9, 0.0)
-USUAL = Recipe(3.0, 1.6, 0.5, 0.8, 0.3, 0.55, 0.45)
-BOLD = Recipe(3.6, 4.0, 0.45, 0.6, 0.1, 0.15, 0.8)
+USUAL = Recipe(3.0, 1.6, 0.6, 0.8, 0.45, 0.68, 0.45)
+BOLD = Recipe(3.6, 4.0, 0.4, 0.6, 0.1, 0.15, 0.8)
 
 
 def scaled(picture: Array, scale: float) -> NDArray:
@@ -53,6 +53,12 @@ def detail(picture: Array, sigma: float) -> Array:
     """The local strength of luma's details of about `sigma` pixels: (H, W, 1)."""
     luma = picture[..., 0]
     return np.sqrt(blurred(np.square(luma - blurred(luma, sigma)), sigma + 0.5))[..., None]
+
+
+def salience(picture: Array, sigma: float) -> Array:
+    """Detail from 0 to 1, on the picture's own scale, so that a soft photo has edges too."""
+    busy = detail(picture, sigma) - 1
+    return (busy / float(np.clip(np.quantile(busy, 0.85), 2, 12))).clip(0, 1)
 
 
 def in_palette(photo: Array, paintings: Sequence[Array]) -> Array:
@@ -93,16 +99,16 @@ def refined(
     return canvas, field
 
 
-def calmed(canvas: Array, target: Array, paintings: Sequence[Array], daring: float) -> Array:
-    """Weaken the strokes where the photo is plain and they are stronger than `daring` allows."""
+def calmed(canvas: Array, target: Array, paintings: Sequence[Array], recipe: Recipe) -> Array:
+    """Bring back some of the photo's shading, and weaken strong strokes where it is plain."""
     calm = np.quantile(np.concatenate([detail(p, 4.0).ravel()[::7] for p in paintings]), 0.25)
     strokes = canvas - target
-    wash = blurred(strokes, 8.0)
+    wash = blurred(strokes, 4.0)
     strokes -= wash
     energy = np.square(strokes) @ np.array([1, 0.5, 0.5], np.float32)
     size = np.sqrt(blurred(energy, 4.0) + 1e-3)[..., None]
-    bound = daring * (float(calm) + 1 + 2 * detail(target, 3.0))
-    return target + wash + np.minimum(1, bound / size) * strokes
+    bound = recipe.daring * (float(calm) + 1 + 2 * detail(target, 3.0))
+    return target + (1 - recipe.shading) * wash + np.minimum(1, bound / size) * strokes
 
 
 def synthesise(photo: NDArray, paintings: Sequence[NDArray], recipe: Recipe) -> NDArray:
@@ -121,13 +127,11 @@ def synthesise(photo: NDArray, paintings: Sequence[NDArray], recipe: Recipe) -> 
             field = field.carried(sheet, Grid(*guide.shape[:2]), 2 ** (octaves / steps))
             canvas = rebuilt(field, cv2.resize(canvas, guide.shape[1::-1]))  # type: ignore[arg-type]
         edges = recipe.coarse_edges + progress * (recipe.fine_edges - recipe.coarse_edges)
-        held_to = edges * ((detail(guide, 1.5) - 2) / 10).clip(0, 1)
+        held_to = edges * salience(guide, 1.5)
         rounds = ROUNDS - (step == steps)
         canvas, field = refined(canvas, guide, sheet, field, held_to, recipe.shading, rounds)
-    canvas = calmed(canvas, target, paintings, recipe.daring)
+    canvas = calmed(canvas, target, paintings, recipe)
     # A painting may have no patch for an eye or a roof's edge.
-    busy = detail(photo, 2.0) - 2
-    strong = (busy / max(6.0, float(np.quantile(busy, 0.85)))).clip(0, 1)
-    canvas = canvas + recipe.outlines * strong * blurred(target - canvas, 1.0)
+    canvas = canvas + recipe.outlines * salience(photo, 2.0) * blurred(target - canvas, 0.8)
     canvas += (1 - recipe.palette) * blurred(photo - target, 1.0)
     return (canvas @ np.linalg.inv(AXES).T).round().clip(0, 255).astype(np.uint8)

@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from painters import PAINTERS, subject
 from PIL import Image, ImageFilter
-from single import paintings
 from study import Row, Study
 
-from imagetrans import Painter
 from imagetrans.data.clips import Frame, read_frames
 from imagetrans.inference.translator import domain_weights, style_of
 from imagetrans.output.clips import write_clip
@@ -75,16 +73,16 @@ def styles(run: object) -> dict[str, Style]:
 
 
 def clips(study: Study) -> None:
-    ours = styles("painters") | {"`paint`": Painter(paintings(study)[1])._style(Options())}
+    ours = styles("painters")
     earlier, rows = styles(study.earlier) if study.earlier else {}, []
     for clip, source, motion, shown in (
         ("pan", pan(study), pan_motion, list(ours)),
-        ("real", real(study), real_motion, ["Van Gogh", "`paint`"]),
+        ("real", real(study), real_motion, ["Van Gogh"]),
     ):
         for label in shown:
             frames = [Frame(im, Fraction(i, 20), Fraction(1, 20)) for i, im in enumerate(source)]
             frames = list(steadily(ours[label], frames))
-            with (study.runs / f"{clip}-{label.strip('`')}.webp").open("wb") as file:
+            with (study.runs / f"{clip}-{label}.webp").open("wb") as file:
                 write_clip(iter(frames), file, ".webp", study.data / "subjects/clip.mp4")
             made, alone = [frame.image for frame in frames], [ours[label](im) for im in source]
             soft = [image.filter(ImageFilter.GaussianBlur(1.5)) for image in alone]

@@ -15,7 +15,7 @@ from motion import clips
 from painters import calm, default_run, figure, painters, ship
 from papers import cdgan_claims, ost_claims
 from scenes import facades, one_shot_painters
-from single import add, paint, paint_figure, paint_speed
+from single import add, paint, paint_speed
 from study import Study
 
 STUDIES = {
@@ -26,7 +26,6 @@ STUDIES = {
     "figure": figure,
     "paint": paint,
     "paint-speed": paint_speed,
-    "paint-figure": paint_figure,
     "add": add,
     "clips": clips,
     "one-shot": one_shot_painters,

@@ -14,7 +14,7 @@ import timm
 import torch
 import torch.nn.functional as F
 from gatys import gatys, vgg
-from painters import PAINTERS, SHOWN, labelled_grid, subject
+from painters import PAINTERS
 from PIL import Image
 from study import SECONDS, Row, Study, digest, trained
 from torch import Tensor, nn
@@ -137,16 +137,6 @@ def paint_speed(study: Study) -> None:
     ours, theirs = np.diff([*times, sum(os.times()[:4])])
     row = {"`paint`": f"{ours:.1f} s", f"Gatys, {TIMED_PASSES} passes": f"{theirs:.1f} s"}
     study.publish("paint-speed", [row | {"time ratio": f"{ours / theirs:.2f}"}])
-
-
-def paint_figure(study: Study) -> None:
-    columns = {"photo": [None, *(subject(study, name) for name in SHOWN[:3])]}
-    for label, like in zip(PAINTERS.values(), paintings(study), strict=False):
-        columns[label] = [
-            read_picture(like),
-            *(painted(p, like) for p in columns["photo"][1:] if p),
-        ]
-    labelled_grid(columns).save(study.picture_path("paint.jpg"), quality=85)
 
 
 def add(study: Study) -> None:
