@@ -9,6 +9,7 @@ from trial import NAMES, Row, Trial
 
 from lasyn.text.sentences import split_sentences
 from transmetrics.formality import matched, unmarked
+from transmetrics.tables import markdown_table
 from transmetrics.text import bleu, bleu_difference
 
 POLITE = {
@@ -61,4 +62,4 @@ def rows(trial: Trial, language: str) -> Iterator[Row]:
 if __name__ == "__main__":
     trial = Trial(__doc__)
     table = [row for language in trial.languages for row in rows(trial, language)]
-    trial.table("formality", table, {"BLEU": ".1f", "BLEU over free": "+.1f"})
+    print(markdown_table(table, {"BLEU": ".1f", "BLEU over free": "+.1f"}))
