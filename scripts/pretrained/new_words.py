@@ -10,16 +10,18 @@ from collections.abc import Iterable, Iterator
 
 from trial import NAMES, Row, Trial, shipped
 
+from transmetrics.tables import markdown_table
+
 LINES = {"tatoeba": 1000, "news": 1000}
 CONTROLS = "formality=informal formality=formal tense=past tense=future voice=passive"
 DICTIONARIES = {"de": "de_DE", "fr": "fr_FR"}
-# With its apostrophe, since hunspell knows an elided word only so.
+# With its apostrophe, since hunspell cannot judge an elided word alone.
 WORD = re.compile(r"[^\W\d]+['’]?")
 
 
 def rejected(words: Iterable[str], language: str) -> set[str]:
     command = ["hunspell", "-l", "-i", "utf-8", "-d", DICTIONARIES[language]]
-    text = "\n".join(each + "a" * each.endswith("'") for each in words)
+    text = "\n".join(each for each in words if not each.endswith("'"))
     done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=True)
     return set(done.stdout.split())
 
@@ -65,4 +67,4 @@ def rows(trial: Trial, language: str) -> Iterator[Row]:
 
 if __name__ == "__main__":
     trial = Trial(__doc__)
-    trial.table("new-words", [x for language in trial.languages for x in rows(trial, language)], {})
+    print(markdown_table([x for language in trial.languages for x in rows(trial, language)], {}))
