@@ -73,7 +73,8 @@ def _lowered(choices: dict[str, Spelling], tag: str, forms: Forms) -> dict[str, 
     if forms.capitals is None:
         return lowered | choices
     listed = forms.morphology.words.lemmas if forms.morphology else lowered
-    named = tag and not all(each in listed for each in lowered if each)  # the tagger may miss a name
+    # The tagger may miss a name.
+    named = tag and not all(each in listed for each in lowered if each)
     return choices if named or has_tag(tag, forms.capitals) else lowered
 
 
