@@ -150,7 +150,7 @@ class Stretch:
                 yield Token("text", self.style.escape(match[0]), match[0])
 
     def _respelled(self, new: list[Token]) -> list[Token]:
-        """A sign that the file always spells by an escape, such as &copy;, is spelled so again."""
+        """A sign that the source spells by an escape, such as &copy;, is spelled so again."""
         signs = Counter(x for x in self.tokens if x.kind == "text" and not x.text.isalnum())
         usual = {x.text: x for x, _ in reversed(signs.most_common()) if x.raw}
         escaped = {text: x for text, x in usual.items() if x.raw != text and "\n" not in x.raw}

@@ -101,7 +101,7 @@ def main() -> None:
         row = {"file": name, "over its sentences": sum(found) / len(found)}
         row |= {"lowest": min(found), "highest": max(found), "own ms a segment": own[1] / 2}
         rows.append(row | {"own time, tenfold": own[1] / own[0]})
-    print(markdown_table(rows, dict.fromkeys(list(rows[0])[1:], ".2f")))
+    print(markdown_table(rows, dict.fromkeys(list(rows[0])[1:], ".2f")), flush=True)
     pages = files["a.html"], documents(tenfold)["a.html"], files["a.html"]
     first, long, last = (seconds(partial(convert, translator, each, "a.html")) for each in pages)
     print(f"Ten times the page takes {2 * long / (first + last):.1f} times as long.")
