@@ -1,5 +1,7 @@
 """Translating or revising documents: as bytes, and as files and folders."""
 
+import html
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -17,6 +19,7 @@ from lasyn.results import DocumentReport, Translation
 STEP = 200  # segments between two reports of progress
 # Options that give several translations of a segment, or that the file's format decides.
 NOT_FOR_DOCUMENTS = ("nbest", "variants", "diversity", "markup", "raw", "prefix")
+NOT_XML = re.compile(r"[<>&|\\\0-\x1f\ud800-\udfff\ufffe\uffff]")  # read otherwise in plain text
 Paths = Path | str | Sequence[Path | str]
 OnProgress = Callable[[str, int, int], None]  # a file's name, its segments so far, and in all
 
@@ -85,15 +88,23 @@ class Converter:
     def answers(self, document: ParsedDocument) -> list[Translation]:
         passages, groups = document.passages, defaultdict(list)
         new = sorted((x for x in passages if x not in self._results), key=lambda x: -len(x.text))
+        # Text that is the same as XML joins the tagged segments, since larger batches are faster.
+        shared = "xml" if any(each.markup == "xml" for each in new) else None
         for each in new:
-            groups[each.markup, each.source is None].append(each)
+            markup = each.markup or (
+                None if NOT_XML.search(each.text + (each.source or "")) else shared
+            )
+            groups[markup, each.source is None].append(each)
         done = len(passages) - len(new)
         step = STEP * getattr(self._engine, "workers", 1)
-        for group in groups.values():
+        for (markup, _), group in groups.items():
             for start in range(0, len(group), step):
                 self._tell(document.name, done, len(passages))
                 batch = group[start : start + step]
-                self._results |= zip(batch, self._ask(batch), strict=True)
+                self._results |= (
+                    (each, result if each.markup == markup else _unescaped(result))
+                    for each, result in zip(batch, self._ask(batch, markup), strict=True)
+                )
                 done += len(batch)
         self._tell(document.name, done, len(passages))
         return [self._results[each] for each in passages]
@@ -102,16 +113,21 @@ class Converter:
         if self._progress:
             self._progress(name, done, total)
 
-    def _ask(self, batch: list[Passage]) -> list[Translation]:
-        """All of a batch have one kind of markup, and all or none have a source."""
+    def _ask(self, batch: list[Passage], markup: str | None = None) -> list[Translation]:
+        """All of a batch have a source, or none has."""
         texts, options = [each.text for each in batch], dict(self._options)
-        if batch and batch[0].markup:
-            options["markup"] = batch[0].markup
+        if markup:
+            options["markup"] = markup
         if not self.direction.revising:
             return self._engine.translate(texts, **options)
         if options.get("glossary") and batch and batch[0].source is None:
             return [Translation("", [], "a glossary needs this segment's source")] * len(batch)
         return self._engine.revise(texts, [each.source or "" for each in batch], **options)
+
+
+def _unescaped(result: Translation) -> Translation:
+    found = [replace(each, text=html.unescape(each.text)) for each in result.hypotheses]
+    return replace(result, hypotheses=found)
 
 
 def convert(engine: Engine, data: bytes, name: str, **options: Any) -> tuple[bytes, DocumentReport]:

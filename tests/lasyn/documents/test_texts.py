@@ -124,6 +124,16 @@ def test_a_plural_inside_a_sentence_is_translated_with_a_warning():
     assert (found, [each.kind for each in report.findings]) == (new, ["warning"])
 
 
+def test_plain_segments_that_share_a_call_with_tagged_ones_are_escaped_once():
+    book = {
+        'A <g id="1">b</g>': 'C <g id="1">d</g>',
+        "Tom and Jerry": "Tom &amp; Jerry",
+        "R&D": "F&E",
+    }
+    new, _ = Fake(book).convert('["A <b>b</b>", "Tom and Jerry", "R&D"]', "a.json")
+    assert new == '["C <b>d</b>", "Tom & Jerry", "F&E"]'
+
+
 def cues(*texts, pause=0):
     times = (
         f"00:00:{n * (1 + pause):02},000 --> 00:00:{n * (1 + pause) + 1:02},000" for n in range(9)
