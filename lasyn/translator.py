@@ -81,7 +81,7 @@ def _absolute(name: str, value: Any) -> Any:
 @lru_cache(4)
 def _unpickled(token: str, arguments: tuple[tuple[str, Any], ...]) -> "Translator":
     """A process loads each pickled translator once, however many tasks bring it along."""
-    translator = load(**dict(arguments) | {"workers": 1})
+    translator = load(**{name: value for name, value in arguments if name != "workers"})
     translator._origin = token, arguments
     return translator
 

@@ -16,13 +16,13 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice, product
 from pathlib import Path
+from typing import Any
 
 import tyro
 from timing import seconds
 
 import lasyn
 from lasyn import cli
-from lasyn.models.linear import Precision
 from transmetrics.tables import markdown_table
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -125,7 +125,7 @@ class Gpu:
             raise AssertionError(note)
         return note
 
-    def throughput(self, precision: Precision) -> str:
+    def throughput(self, precision: Any) -> str:
         translate = lasyn.load(GRAFTED, self.device, precision=precision).translate
         translate(self.sources[:2])
         return f"{len(self.sources) / seconds(partial(translate, self.sources)):.0f} lines a second"

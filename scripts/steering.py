@@ -118,7 +118,7 @@ class Steering:
             (self.out / f"{method}{setting}.json").write_text(json.dumps(outputs), "utf-8")
             counts.setdefault(method, []).append(count(outputs, references))
             quality, overlap = quality_and_overlap(counts[method][-1].sum(0))
-            first, _ = quality_and_overlap(count([x[:1] for x in outputs], references).sum(0))
+            single, _ = quality_and_overlap(count([x[:1] for x in outputs], references).sum(0))
             texts = list(dict.fromkeys(text for group in outputs for text in group))
             tagged = (tuple(word.tag for word in words) for words in tag(texts))
             tags = dict(zip(texts, tagged, strict=True))
@@ -127,7 +127,7 @@ class Steering:
                     "method": method,
                     "setting": str(setting),
                     "mean BLEU": quality,
-                    "over the first's": quality / first,
+                    "over the first's": quality / single,
                     "pairwise BLEU": overlap,
                     "texts": mean(float(len(set(group))) for group in outputs),
                     "tag sequences": mean(float(len({*map(tags.get, each)})) for each in outputs),
