@@ -20,6 +20,7 @@ from lasyn.text.lines import read_lines
 
 GLOSSARY = Path(__file__).with_name("glossary.tsv")
 TERMS, SEARCHED, REVISED, SPEAKERS = 100, 20, 50, 40
+REVISED_AMONG = 200  # the first lines
 LONGEST, EACH_TERM, SPARE = 22, 3, 1.6  # words; sentences; candidates for each one taken
 SPEAKER = {
     "de": r"\bI('m| am| was| became| want to be(come)?) (not |also |just )?an? (?!little|bit)",
@@ -84,9 +85,9 @@ def terms(trial: Trial, language: str) -> Iterator[Item]:
 
 def genders(trial: Trial, language: str) -> Iterator[Item]:
     """References that were revised and `met`, half to each gender."""
-    sources = lines(trial, language, "en")
+    sources = lines(trial, language, "en")[:REVISED_AMONG]
     for gender, other in OTHER.items():
-        drafts = lines(trial, language, other)
+        drafts = lines(trial, language, other)[:REVISED_AMONG]
         found = revised(trial, language, drafts, sources, gender=gender)
         met = [x for x in zip(sources, drafts, found, strict=True) if x[2]["status"] == "met"]
         for source, draft, row in random.Random(gender).sample(met, REVISED // 2):
