@@ -68,7 +68,7 @@ class Start:
                 "--input=one.txt",
             )
             pair = [Command("env", f"PYTHONPATH={x}", *command) for x in (ROOT, other)]
-            row = compare("one sentence, `t5-small-en-de`", "release 0.3", pair, self.rounds)
+            row = compare("one sentence, `t5-small-en-de`", "release 0.2", pair, self.rounds)
         _write("start", markdown_table([row]))
 
 
