@@ -65,8 +65,11 @@ def reword(tasks: Sequence[Task], reader: Reader, options: SearchOptions) -> lis
         todo = [at for at, each in enumerate(verdicts) if each.reason]
         lists = guided_search(model, [jobs[at] for at in todo], beam, reader.cache)
         for at, found in zip(todo, lists, strict=True):
-            checked = [_check(tasks[at], each, reader) for each in found]
-            verdicts[at] = min(checked, key=lambda x: bool(x.reason), default=verdicts[at])
+            # Only up to the first that passes, since the reader remembers its pieces.
+            for rank, verdict in enumerate(_check(tasks[at], each, reader) for each in found):
+                verdicts[at] = verdicts[at] if rank and verdict.reason else verdict
+                if not verdict.reason:
+                    break
     return verdicts
 
 

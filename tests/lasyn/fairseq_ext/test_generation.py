@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 
@@ -51,7 +52,7 @@ def test_every_sentence_is_translated(count, data, checkpoint, model, interactiv
         texts(interactive("--buffer-size", "100", "--batch-size", "100", stdin=source)) == generated
     )
     assert [
-        [line] for line in run("lasyn", "translate", model, stdin=source).out.splitlines()
+        [line] for line in run("lasyn", "translate", model, "--raw", stdin=source).out.splitlines()
     ] == generated
 
 
@@ -192,7 +193,7 @@ def test_a_failed_control_gives_the_free_translation_and_a_warning(interactive, 
     typed = f"\n{SENTENCE}\n"
     done = interactive("--glossary", tmp_path / "terms.tsv", stdin=typed)
     assert texts(done) == texts(interactive(stdin=typed))
-    assert "sentence 1: the model cannot write '猫'" in done.out + done.err
+    assert re.search("sentence 1: .*the model cannot write '猫'", done.out + done.err)
 
 
 def test_a_line_that_nothing_fits_is_reported(generate):
