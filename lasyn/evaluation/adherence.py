@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from lasyn.controls.glossary import TOKEN, Glossary
 from lasyn.controls.named import find_control, named_controls
+from lasyn.controls.reader import Tagged
 from lasyn.errors import InputError
 from lasyn.grafting.labels import Labeller
 from lasyn.languages.forms import Forms
@@ -15,7 +16,7 @@ from lasyn.text.lexicon import Lexicon, normal
 from lasyn.text.lines import clean
 from lasyn.text.sentences import split_sentences
 from lasyn.text.tagset import TagSet
-from lasyn.text.words import Boundaries
+from lasyn.text.words import split_words
 
 STATUSES = ("met", "already", "failed")
 Report = dict[str, float | int]
@@ -83,17 +84,17 @@ def grammar(answers: Sequence[Answer], labeller: Labeller, language: Language) -
     tagged = [list(_tagged(each, labeller, language)) for each in asked]
     # A short file may lack the tags that a control needs, and must still be judged by it.
     needs = (tag for table in language.controls.values() for tag in table.needs.split())
-    seen = (tag for line in tagged for _, tags in line for tag in tags)
+    seen = (tag for line in tagged for each in line for tag in each.tags)
     tagset = TagSet(tuple(sorted({*needs, *seen})))
-    controls = list(named_controls(language, tagset))
+    controls = list(named_controls(Forms(language, Lexicon()), tagset, labeller.source_lang))
     report: Report = {}
     for name in sorted({name for each in asked for name in tagged_controls(each.asked, language)}):
         holds, where_met = [], []
         for answer, line in zip(asked, tagged, strict=True):
             if value := answer.asked.named.get(name):
                 control = find_control(controls, name, value)
-                classes = (control.classify(w, [tagset.ids[t] for t in tags]) for w, tags in line)
-                holds.append(bool(line) and all(map(control.satisfied.accepts, classes)))
+                source = answer.source or ""
+                holds.append(bool(line) and all(control.holds(each, source) for each in line))
                 where_met += holds[-1:] * (answer.status == "met")
         for label, found in ((f"{name} holds", holds), (f"{name} holds where met", where_met)):
             report |= {label: sum(found) / len(found)} if found else {}
@@ -106,21 +107,14 @@ def tagged_controls(asked: SearchOptions, language: Language) -> set[str]:
     return asked.named.keys() - {"formality", *genders}
 
 
-class _Characters:
-    """Characters as pieces, so that text is cut into words by the search's own rule."""
-
-    spelling = staticmethod(chr)
-
-
-def _tagged(
-    answer: Answer, labeller: Labeller, language: Language
-) -> Iterator[tuple[list[str], list[str]]]:
+def _tagged(answer: Answer, labeller: Labeller, language: Language) -> Iterator[Tagged]:
     """The words and tags of each sentence."""
-    boundaries = Boundaries(_Characters(), 0, language.words)  # type: ignore[arg-type]
     texts = split_sentences(clean(answer.text), labeller.nlp.lang)
-    words = [boundaries.words(list(map(ord, text))) for text in texts]
-    for own, labels in zip(words, labeller([""] * len(texts), texts, words), strict=True):
-        yield own, [label.tag if label else "X" for label in labels]
+    places = [split_words(text, language.words) for text in texts]
+    words = [[text[at] for at in own] for text, own in zip(texts, places, strict=True)]
+    labelled = labeller([""] * len(texts), texts, words)
+    for text, spans, own, labels in zip(texts, places, words, labelled, strict=True):
+        yield Tagged(text, spans, own, [label.tag if label else "X" for label in labels])
 
 
 def _share(count: str, share: str, found: list[bool]) -> Report:

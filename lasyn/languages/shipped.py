@@ -6,7 +6,10 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 # The tables of a language file that are not controls. `build` has constructions for variants.
-GENERAL = ("version", "words", "tags", "forms", "dictionary", "agreement", "inflections", "build")
+GENERAL = (
+    *("version", "words", "tags", "forms", "dictionary", "orthography", "agreement"),
+    *("inflections", "build"),
+)
 
 
 @cache

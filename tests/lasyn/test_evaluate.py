@@ -49,10 +49,10 @@ def test_different_lengths_are_refused(file):
 
 
 def test_every_form_of_output_gives_the_same_report(corpus, data, checkpoint, model, file):
-    translate = ["lasyn", "translate", model, "--input", corpus / "test.xx", "--variants", "3"]
+    translate = ["lasyn", "translate", model, "--input", corpus / "test.xx", "--nbest", "3"]
     generated = run(
         *decode_args(
-            "generate", data, checkpoint, "--variants", "3", "--max-len-a", "2", "--max-len-b", "30"
+            "generate", data, checkpoint, "--nbest", "3", "--max-len-a", "2", "--max-len-b", "30"
         )
     ).out
     forms = [run(*translate).out, run(*translate, "--json").out, generated]

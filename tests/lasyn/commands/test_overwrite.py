@@ -23,6 +23,7 @@ WRITERS = {
     "export": "export {v1}/checkpoint_last.pt --out {out}",
     "export a checkpoint": "export {v1}/checkpoint_last.pt --out {out}/mean.pt",
     "translate": "translate {v1}/model --input {v1}/test.xx --beam 1 --html {out}/page.html",
+    "revise": "revise {v1}/model --input {inputs}/train.en --ban cow --html {out}/page.html",
     "demo": "demo --out {out}",
 }
 
@@ -57,7 +58,8 @@ def contents(folder):
 def test_every_command_that_writes_is_tried():
     options = {each.__name__.lower(): {f.name for f in fields(each)} for each in get_args(Command)}
     writers = {name for name, own in options.items() if own & {"out", "html", "overwrite"}}
-    assert writers == {name.split()[0] for name in WRITERS}
+    # `document` has a rule of its own, which tests/lasyn/documents tries.
+    assert writers == {"document", *(name.split()[0] for name in WRITERS)}
 
 
 @pytest.mark.parametrize("name", WRITERS)

@@ -11,7 +11,7 @@ from commands import run, start
 from lasyn.commands.streams import Arrivals
 
 MODEL = "multi30k-de-en"
-SLOW = {"jinja2", "fastapi", "uvicorn", "pydantic", "fairseq", "spacy", "transformers"}
+SLOW = {"jinja2", "fastapi", "uvicorn", "fairseq", "spacy", "transformers"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """No text is lost or misread in silence, in either kind of shipped model."""
 
 import json
+import re
 from functools import cache
 
 import pytest
@@ -70,12 +71,12 @@ def test_unknown_characters_come_back_or_with_raw_are_named_with_their_line(name
 def test_a_failed_control_gives_the_free_translation_and_strict_exits_1():
     text = "Ein Mann trägt einen Hut.\nEin Hund läuft.\n"
     command = "lasyn", "translate", CAPTIONS
-    done = run(*command, "--json", "--require", "hat", "--prefix", "你", stdin=text)
+    done = run(*command, "--json", "--prefix", "你", stdin=text)
     rows = list(map(json.loads, done.out.splitlines()))
     assert [(row["status"], row["hypotheses"][0]["text"]) for row in rows] == [
         ("failed", each.text) for each in load(CAPTIONS).translate(text.splitlines())
     ]
-    assert "warning: standard input:2: the model cannot write '你'" in done.err
+    assert re.search("warning: standard input:2: .*the model cannot write '你'", done.err)
     strict = run(*command, "--strict", "--prefix", "你", stdin=text, check=False)
     assert (strict.code, len(strict.out.splitlines())) == (1, 2)
     assert run(*command, "--strict", "--prefix", "a", stdin=text).out == strict.out
@@ -84,7 +85,7 @@ def test_a_failed_control_gives_the_free_translation_and_strict_exits_1():
 @pytest.mark.parametrize("name", PARAGRAPHS)
 def test_scoring_a_translation_gives_its_score_and_tags(name, tmp_path):
     source = PARAGRAPHS[name][-1]
-    (best,) = load(name).translate(source)[0].hypotheses
+    (best,) = load(name).translate(source, raw=True)[0].hypotheses
     (tmp_path / "source").write_text(f"{source}\n\n{'a ' * 2000}\n", "utf-8")
     (tmp_path / "target").write_text(f"{best.text}\n\nb\n", "utf-8")
     flags = "--source", tmp_path / "source", "--target", tmp_path / "target"

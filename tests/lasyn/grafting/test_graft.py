@@ -82,7 +82,7 @@ def test_a_moved_base_is_found_by_its_flag_and_another_is_refused(grafted, base,
 
 def test_a_source_over_the_bases_length_is_not_cut(steerable):
     long, short = steerable.translate(["kato " * 70, SOURCE])
-    assert not long.hypotheses and "64" in long.error
+    assert not long.hypotheses and "too long for the model" in long.error
     assert short.text in RENDERINGS
 
 

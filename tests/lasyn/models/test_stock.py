@@ -20,6 +20,7 @@ from fairseq.data.encoders.subword_nmt_bpe import SubwordNMTBPE
 from fairseq.models import ARCH_CONFIG_REGISTRY, ARCH_MODEL_REGISTRY
 from fairseq.sequence_generator import SequenceGenerator
 from omegaconf import OmegaConf
+from pydantic import TypeAdapter
 from subword_nmt.learn_bpe import learn_bpe
 
 from lasyn.errors import InputError
@@ -90,7 +91,7 @@ class Stock:
     def card(self, **changes):
         given = {"base": str(self.path), "source_lang": "en", "target_lang": "de"} | changes
         card = describe(GraftOptions(train=self.folder, tagger="", out=self.folder, **given))
-        return BaseCard.from_json(json.loads(json.dumps(asdict(card))))
+        return TypeAdapter(BaseCard).validate_json(json.dumps(asdict(card)))
 
     def assert_same_search(self, base):
         generator = SequenceGenerator([self.model], self.target, 5, max_len_b=9)

@@ -11,7 +11,7 @@ from lasyn.controls.named import check_controls
 from lasyn.errors import InputError
 from lasyn.languages.features import check_features
 from lasyn.languages.schema import Language
-from lasyn.languages.shipped import FOLDER
+from lasyn.languages.shipped import FOLDER, GENERAL
 from lasyn.storage.prepared import Prepared
 
 HERE = Path(__file__).parent
@@ -66,6 +66,10 @@ def test_the_shipped_files_have_no_fault(path):
     check_controls(language := Language.read(path))
     check_features(language)
     assert language.controls
+
+
+def test_no_general_table_is_taken_for_a_control():
+    assert {*GENERAL} == {*Language.model_fields, "build"}
 
 
 def edited(folder, name, tmp_path, edit):
