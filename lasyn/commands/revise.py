@@ -43,7 +43,7 @@ class Revise(LineCommand, ControlFlags):
         super().run()
 
     def parallel(self, translator: "Translator") -> Parallel | None:
-        return self.source and (self.source, read_lines(self.source))
+        return (self.source, read_lines(self.source)) if self.source else None
 
     def row_reader(self, controls: list[str]) -> RowReader:
         field = None if self.source else self.source_field

@@ -27,7 +27,7 @@ class Translate(LineCommand, DraftFlags, SearchFlags):
         from lasyn.search.automata.templates import read_templates
 
         path = self.tag_templates
-        return path and (path, read_templates(path, translator.tagset))
+        return (path, read_templates(path, translator.tagset)) if path else None
 
     def answers(
         self, translator: "Translator", rows: list[Row], parallel: list[str], **settings: Any

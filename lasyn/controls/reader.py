@@ -1,11 +1,11 @@
 """Reading a draft from its string: its words and tags, and how likely the model finds it."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lasyn.models.batches import by_length, padded, room
 from lasyn.models.interface import Model, Reading, Source
@@ -124,7 +124,7 @@ class Reader:
 
 def legible(text: str, vocabulary: Vocabulary) -> str:
     """An unknown piece would join the words around it, and confuse the model."""
-    return "".join(_stand_in(each, vocabulary) for each in clean(text))
+    return "".join(_stand_in(each, cast(Hashable, vocabulary)) for each in clean(text))
 
 
 @lru_cache(1 << 12)

@@ -28,7 +28,8 @@ def can_parse(tagger: str) -> bool:
     """Whether a spaCy pipeline has the labels that a parser learns from."""
     from spacy import info
 
-    return {"parser", "morphologizer"} <= set(info(tagger, silent=True).get("components", ()))
+    meta: Any = info(tagger, silent=True)
+    return {"parser", "morphologizer"} <= set(meta.get("components", ()))
 
 
 def spacy_parses(tagger: str, texts: Sequence[str], joiners: Joiners) -> Iterator[Parse]:

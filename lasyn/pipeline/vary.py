@@ -42,7 +42,7 @@ class Varier:
         """With the best of each sentence's pool that say what its first translation says."""
         if not _varies(segment):
             return segment
-        count = segment.options.variants + SPARES * segment.options.careful
+        count = (segment.options.variants or 1) + SPARES * segment.options.careful
         pools = (drafts_of(segment, at) for at in range(len(segment.sentences)))
         found = [
             self._safe(text, pool, count, segment.options.diversity)
@@ -97,7 +97,8 @@ class Varier:
             for x in segments
             for text, source, draft in zip(x.sentences, x.sources, x.outputs[0], strict=True)
         ]
-        made, trials, rules = iter(constructions(sentences, self.rules, reader)), [], {}
+        made, trials = iter(constructions(sentences, self.rules, reader)), []
+        rules: dict = {}
         for each in segments:
             found = []
             for first in each.outputs[0]:

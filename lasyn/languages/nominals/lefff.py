@@ -74,7 +74,8 @@ class LefffNouns(Nouns):
     def listed(self, lemma: str) -> list[Analysis]:
         rows = self._rows_of(lemma)
         if among(lemma, self.table.common):
-            plain = [(lemma, lemma, lemma + "s", lemma + "s")] * (not rows and len(lemma) > 5)
+            regular: tuple[str, ...] = lemma, lemma, lemma + "s", lemma + "s"
+            plain = [regular] * (not rows and len(lemma) > 5)
             rows = [(a or b, a or b, c or d, c or d) for a, b, c, d in rows] or plain
         return _cells(rows, lemma, "NOUN")
 

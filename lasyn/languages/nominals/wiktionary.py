@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from importlib.metadata import distribution
 from itertools import islice, takewhile
+from pathlib import Path
 
 from lasyn.languages.analysis import Analysis
 from lasyn.languages.nominals.cells import FEM, MASC, PLUR, SING, Cell, cell_of
@@ -67,7 +68,7 @@ class WiktionaryNouns(Nouns):
     @cached_property
     def _lines(self) -> list[str]:
         path = distribution("german-nouns").locate_file("german_nouns/nouns.csv")
-        return path.read_text("utf-8").splitlines()
+        return Path(str(path)).read_text("utf-8").splitlines()
 
     @cached_property
     def _rows(self) -> dict[str, list[str]]:

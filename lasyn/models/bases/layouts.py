@@ -179,7 +179,7 @@ class T5Layout(Layout):
 
     def _layer(self, name: str, decoder: bool, width: int) -> Layer:
         def attention(index: int, block: str, project: str, source: str = "") -> Attention:
-            def join(parts: str, scale: float = 1.0) -> OutputLayer:
+            def join(parts: str, scale: float = 1.0) -> Linear:
                 names = (f"{name}.{index}.{block}.{part}" for part in parts)
                 return self.linear(*names, first_scale=scale)
 
