@@ -20,7 +20,7 @@ from lasyn.controls.reader import Reader, Sentence, Tagged
 from lasyn.controls.rules import Rules
 from lasyn.errors import InputError
 from lasyn.languages.forms import Form, Forms
-from lasyn.languages.schema import Language, Refusal, short_code
+from lasyn.languages.schema import Language, Obstacle, short_code
 from lasyn.languages.shipped import GENERAL
 from lasyn.options import control_flag
 from lasyn.search.automata.automaton import Automaton
@@ -132,7 +132,7 @@ class NamedControl(Demand):
             return f"the dictionary lacks the form of “{draft.words[at or 0]}” that is needed"
         return Choice(sentence, draft, slots)
 
-    def _refusal(self, refusals: Sequence[Refusal], classes: Sequence[int]) -> str | None:
+    def _refusal(self, refusals: Sequence[Obstacle], classes: Sequence[int]) -> str | None:
         text = as_text(classes)
         return next((x.reason for x in refusals if self.refusals[x.at].search(text)), None)
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from lasyn.grafting.examples import Batch
-from lasyn.grafting.reading import Reader
+from lasyn.grafting.reading import CorpusReader
 from lasyn.models.grafted.tag_head import HeadSizes, TagHead
 from lasyn.text.tagset import is_finite
 
@@ -29,7 +29,7 @@ class Accuracy:
     finite_verbs: float | None  # None if there were none
 
 
-def fit(reader: Reader, epochs: int, seed: int) -> tuple[TagHead, list[str]]:
+def fit(reader: CorpusReader, epochs: int, seed: int) -> tuple[TagHead, list[str]]:
     """The head, and the names of its tags."""
     names = sorted(tag for tag, uses in reader.tag_counts.items() if uses >= FEWEST_USES)
     with torch.random.fork_rng([]):
@@ -39,7 +39,7 @@ def fit(reader: Reader, epochs: int, seed: int) -> tuple[TagHead, list[str]]:
     return head.eval().requires_grad_(False), names
 
 
-def _new_head(reader: Reader, tags: int) -> TagHead:
+def _new_head(reader: CorpusReader, tags: int) -> TagHead:
     embeddings = reader.base.model.embeddings
     own = [piece for piece, _ in reader.piece_counts.most_common(MOST_OWN_PIECES)]
     head = TagHead(HeadSizes(embeddings.size(1), tags, len(own) + 1)).to(embeddings.device)
@@ -50,7 +50,7 @@ def _new_head(reader: Reader, tags: int) -> TagHead:
     return head
 
 
-def _train(head: TagHead, reader: Reader, names: list[str], epochs: int) -> None:
+def _train(head: TagHead, reader: CorpusReader, names: list[str], epochs: int) -> None:
     examples, embeddings = reader.train, reader.base.model.embeddings
     entries, device = head.entries(len(embeddings)), embeddings.device
     # From the order in which tags were met to the head's. The last place serves the id -1.
@@ -87,7 +87,7 @@ def _loss(head: TagHead, batch: Batch, tags: Tensor, embeddings: Tensor, entries
 
 
 @torch.no_grad()
-def measure(head: TagHead, names: list[str], reader: Reader) -> dict[str, Accuracy]:
+def measure(head: TagHead, names: list[str], reader: CorpusReader) -> dict[str, Accuracy]:
     """The head and a baseline, against the tags that it learnt and against spaCy's own."""
     guessed: list[str] = []
     for numbers in torch.arange(len(reader.held_out)).split(4 * BATCH_SENTENCES):

@@ -19,7 +19,7 @@ from lasyn.grafting.fitting import Accuracy, fit, measure
 from lasyn.grafting.labels import Labeller
 from lasyn.grafting.pairs import check_pairs
 from lasyn.grafting.parsing import can_parse, fit_parser, spacy_parses
-from lasyn.grafting.reading import Reader
+from lasyn.grafting.reading import CorpusReader
 from lasyn.grafting.shortlist import learn_shortlist
 from lasyn.languages.features import check_features
 from lasyn.languages.schema import Language
@@ -75,7 +75,9 @@ def graft(options: GraftOptions | str | Path, **settings: Any) -> Grafted:
         pieces, dim = base.model.embeddings.shape
         # Beside the output, since a temporary folder may be in memory.
         sets = [Examples(stack.enter_context(TemporaryFile(dir=scratch)), dim) for _ in range(2)]
-        reader = Reader(base, labeller, Boundaries(base.vocabulary, pieces, language.words), sets)
+        reader = CorpusReader(
+            base, labeller, Boundaries(base.vocabulary, pieces, language.words), sets
+        )
         with tqdm(desc="reading", total=len(corpus), unit=" sentences", mininterval=1) as bar:
             for done in reader.read(corpus, len(corpus), corpus.paths[0]):
                 bar.update(done)
@@ -130,7 +132,7 @@ def _check_size(corpus: Corpus, usable: int) -> None:
         )
 
 
-def _usage(reader: Reader, names: list[str]) -> dict[str, TagUsage]:
+def _usage(reader: CorpusReader, names: list[str]) -> dict[str, TagUsage]:
     words: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for word, counts in reader.word_tags.items():
         for tag, count in counts.items():

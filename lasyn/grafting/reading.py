@@ -30,7 +30,7 @@ MOST_WORDS = 100_000  # whose commonest tag the baseline knows
 Sentence = list[tuple[str, Label | None]]
 
 
-class Reader:
+class CorpusReader:
     """Fills the training and held-out examples, and counts what it sees."""
 
     def __init__(

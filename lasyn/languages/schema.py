@@ -152,7 +152,7 @@ class Rewrite(Schema):
     to: str = ""
 
 
-class Refusal(Schema):
+class Obstacle(Schema):
     """A construction that the rules would get wrong."""
 
     at: str
@@ -181,8 +181,8 @@ class Definition(Schema):
     variant: bool = False
     gender: Literal["Masc", "Fem"] | None = None  # what the control's `people` become
     cues: str = ""  # a sentence holds unless some word is spelled as one of these classes
-    refuse: list[Refusal] = []  # in the draft
-    check: list[Refusal] = []  # in the changed text
+    refuse: list[Obstacle] = []  # in the draft
+    check: list[Obstacle] = []  # in the changed text
     implied: Implied | None = None
     replaces: str = ""  # another control, which says nothing beside this one
 

@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 from lasyn.errors import InputError
 from lasyn.server.catalogue import Served, controls, languages
 from lasyn.server.limits import Limits, Refusal
-from lasyn.server.requests import RequestSchema, Revise, Texts, Translate, TranslateFile
+from lasyn.server.requests import RequestSchema, ReviseFields, Texts, TranslateFields, TranslateFile
 from lasyn.server.responses import DetectedLanguage, DocumentResponse, Error, TextResponse
 from lasyn.server.service import Service
 
@@ -58,7 +58,9 @@ def create_app(models: Sequence[Served], limits: Limits, origins: Sequence[str] 
 
 def _add_work_routes(app: FastAPI, service: Service) -> None:
     named = controls(service.models)
-    translating, revising, detecting = (RequestSchema(x, named) for x in (Translate, Revise, Texts))
+    translating, revising, detecting = (
+        RequestSchema(x, named) for x in (TranslateFields, ReviseFields, Texts)
+    )
     converting = RequestSchema(TranslateFile, named)
 
     def post(path: str, schema: RequestSchema, example: str = "") -> Any:

@@ -14,7 +14,7 @@ from lasyn.results import Translation
 from lasyn.search.automata.templates import SEPARATOR
 from lasyn.server.catalogue import Served, choose, detect
 from lasyn.server.limits import Limits, Refusal, listed
-from lasyn.server.requests import OPTIONS, Revise, given
+from lasyn.server.requests import OPTIONS, ReviseFields, given
 from lasyn.server.responses import DetectedLanguage, LineBody, TextResponse
 from lasyn.server.texts import HtmlText, PlainText, alternatives
 from lasyn.server.tickets import TextTicket
@@ -27,7 +27,7 @@ class Exchange:
 
     def __init__(self, asked: Any, models: Sequence[Served], limits: Limits) -> None:
         self._asked, self._models, self._limits = asked, models, limits
-        self._revising = isinstance(asked, Revise)
+        self._revising = isinstance(asked, ReviseFields)
         if asked.format == "html" and (
             asked.markup or asked.raw or getattr(asked, "originals", None)
         ):

@@ -53,7 +53,7 @@ class Texts(Schema):
     )
 
 
-class Translate(Addressed, Texts):
+class TranslateFields(Addressed, Texts):
     """What to translate."""
 
     format: Literal["text", "html"] | None = "text"
@@ -66,7 +66,7 @@ class Translate(Addressed, Texts):
     )
 
 
-class Revise(Addressed, Texts):
+class ReviseFields(Addressed, Texts):
     """Finished translations, and the controls to apply to them."""
 
     format: Literal["text", "html"] | None = "text"
@@ -83,7 +83,9 @@ class TranslateFile(Addressed):
     revise: bool | None = Field(False, description="It is translated already: apply the controls.")
 
 
-OWN = {name for each in (Translate, Revise, TranslateFile) for name in each.model_fields}
+OWN = {
+    name for each in (TranslateFields, ReviseFields, TranslateFile) for name in each.model_fields
+}
 OWN |= {"requests", "text"}
 
 
@@ -100,7 +102,7 @@ class RequestSchema:
         if options and issubclass(base, Texts):
             text = "For each line, options that override the request's."
             fields["requests"] = list[self._line] | None, Field(None, description=text)  # type: ignore[name-defined]
-        name = f"{base.__name__}Request"
+        name = base.__name__.removesuffix("Fields") + "Request"
         self._whole: Any = create_model(name, __base__=base, __doc__=base.__doc__, **fields)
 
     def validate(self, fields: object) -> Any:

@@ -28,7 +28,7 @@ class Beam(NamedTuple):
     history: Tensor  # (S, W, t) the pieces, kept only to block repeats
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     """Which hypotheses end at this step, and which candidates form the next beam."""
 
     ends: Tensor  # (S, W) the total with the end marker, or -inf for one that does not end
@@ -74,13 +74,13 @@ class Selector:
 
     def choose(
         self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
-    ) -> Choice:
+    ) -> Selection:
         """`total` (S, W, M) may be changed. `room` (S,) is how many more pieces may follow."""
         # As in fairseq, a hypothesis ends only if ending is among the beam's best candidates.
         ends = take_ends(total, kth_best(total.flatten(1), self.size))
         total, index = total.flatten(1).topk(self.width(total))
         unused = torch.zeros_like(index)
-        return Choice(ends, index, total, unused, unused)
+        return Selection(ends, index, total, unused, unused)
 
     def width(self, total: Tensor) -> int:
         """The next beam's width: `size`, or less while there are too few candidates."""
@@ -106,7 +106,7 @@ class SteeredSelector(Selector):
 
     def choose(
         self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
-    ) -> Choice:
+    ) -> Selection:
         targets = self.moves.next[beam.state].clamp_min(0)  # (S, W, moves)
         state = F.pad(targets.repeat_interleave((total.size(2) - 1) // targets.size(2), 2), (0, 1))
         distance, unmet = self.moves.distance[state], self.moves.distance[beam.state] > 0
@@ -126,7 +126,7 @@ class SteeredSelector(Selector):
             last = (found.wants_end & unmet)[..., None] & ~closes
             index = share_by_distance(total.flatten(1), distance.flatten(1), last.flatten(1), width)
         taken = (each.flatten(1).gather(1, index) for each in (total, state, prefix_id))
-        return Choice(ends, index, *taken)
+        return Selection(ends, index, *taken)
 
 
 def kth_best(total: Tensor, count: int) -> Tensor:

@@ -17,7 +17,7 @@ from lasyn.search.automata.phrases import Progress
 from lasyn.search.pieces.candidates import Candidates, Propose, Rows
 from lasyn.search.pieces.selection import (
     Beam,
-    Choice,
+    Selection,
     Selector,
     drop_late,
     kth_best,
@@ -41,7 +41,7 @@ class SiblingSelector(FullOffers):
 
     def choose(
         self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
-    ) -> Choice:
+    ) -> Selection:
         if not self.first_step:
             rank = total.argsort(dim=2, descending=True).argsort(2) + 1
             total -= rank.to(total) * self.options.diversity_rate
@@ -66,7 +66,7 @@ class GroupSelector(FullOffers):
 
     def choose(
         self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
-    ) -> Choice:
+    ) -> Selection:
         (sentences, width, offered), groups = total.shape, self.open.size(1)
         shape = (sentences, groups, self.places)
         index, piece = (found.piece.new_zeros(shape) for _ in range(2))
@@ -94,7 +94,7 @@ class GroupSelector(FullOffers):
         ends = torch.full_like(beam.total, -math.inf)
         ends.scatter_reduce_(1, index // offered, best.masked_fill(~ended, -math.inf), "amax")
         unused = torch.zeros_like(index)
-        return Choice(ends, index, best.masked_fill(ended, -math.inf), unused, unused)
+        return Selection(ends, index, best.masked_fill(ended, -math.inf), unused, unused)
 
 
 class OverlapSelector(Selector):
@@ -127,7 +127,7 @@ class OverlapSelector(Selector):
 
     def choose(
         self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
-    ) -> Choice:
+    ) -> Selection:
         width = total.size(1)
         longer = F.pad(self.matched[live, :width], (1, -1)).add_(1).clamp_max_(ORDER)
         equal = found.piece[..., None, None] == self.earlier[live, None, None]
@@ -168,7 +168,7 @@ class PhraseSelector(Selector):
 
     def choose(
         self, live: Tensor, beam: Beam, found: Candidates, total: Tensor, room: Tensor
-    ) -> Choice:
+    ) -> Selection:
         before = beam.state[..., None].expand_as(found.piece)
         pairs = zip(before.flatten().tolist(), found.piece.flatten().tolist(), strict=True)
         state = before.new_tensor([self.after(*pair) for pair in pairs]).view_as(before)
@@ -181,7 +181,7 @@ class PhraseSelector(Selector):
         width = self.width(total)
         index = share_by_distance(total.flatten(1), distance.flatten(1), last.flatten(1), width)
         total, state = (each.flatten(1).gather(1, index) for each in (total, state))
-        return Choice(ends, index, total, state, torch.zeros_like(index))
+        return Selection(ends, index, total, state, torch.zeros_like(index))
 
     def _add(self, state: Progress) -> int:
         self.states.append(state)
