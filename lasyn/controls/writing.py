@@ -46,8 +46,10 @@ def carried_over(draft: Tagged, read: Sequence[str], new: Tagged) -> str:
             continue
         start, gap = new.places[first].start, new.draft[stop : new.places[first].start]
         stop = new.places[last - 1].stop
-        old = draft.draft[draft.places[begin].start : draft.places[end - 1].stop] if end else ""
-        parts += [gap, old if kind == "equal" else new.draft[start:stop]]
+        if kind == "equal":
+            parts += [gap, draft.draft[draft.places[begin].start : draft.places[end - 1].stop]]
+        else:
+            parts += [gap, new.draft[start:stop]]
     return "".join(parts)
 
 
