@@ -278,3 +278,10 @@ class Language(Schema, extra="allow"):
 
 def short_code(language: str) -> str:
     return re.split(r"[\W_]", language)[0].lower()
+
+
+def language_name(language: str) -> str:
+    """The language's English name, or its code where CLDR has none."""
+    from babel import Locale
+
+    return Locale("en").languages.get(short_code(language), language)

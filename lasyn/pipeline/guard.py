@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from lasyn.options import label_flag
 from lasyn.pipeline.frame import prose_words
-from lasyn.pipeline.revise import STATUSES
+from lasyn.pipeline.revise import UNMET, unmet_warnings, worst_status
 from lasyn.pipeline.segment import Segment
 from lasyn.pipeline.stand_ins import fault
 from lasyn.results import Outcome
@@ -88,15 +87,13 @@ class Guard:
             label = self.labels.get(each.control, each.control)
             outcomes.append(replace(each, control=label, reason=reason))
         outcomes += (replace(x, text=first[0].text if first else "") for x in self.settled)
-        warnings = [x for x in segment.warnings if not x.startswith("could not meet ")]
-        for each in (x for x in outcomes if x.status == "failed"):
-            place = f" in sentence {each.sentence + 1}" * (len(first) > 1)
-            warnings.append(f"could not meet {label_flag(each.control)}{place}: {each.reason}")
+        warnings = [x for x in segment.warnings if not x.startswith(UNMET)]
+        warnings += unmet_warnings(outcomes, len(first))
         return replace(
             segment,
             outputs=((*first,), *segment.outputs[1:]),
             free=None if (*first,) == segment.free else segment.free,
-            status=max((x.status for x in outcomes), key=STATUSES.index, default="already"),
+            status=worst_status(outcomes),
             outcomes=(*outcomes,),
             warnings=(*warnings,),
         )

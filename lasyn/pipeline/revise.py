@@ -12,6 +12,8 @@ from lasyn.results import Outcome
 
 STATUSES = ("already", "met", "failed")  # a line has the last that any of its outcomes has
 
+UNMET = "could not meet "
+
 
 def revise(segments: Sequence[Segment], editor: Editor, reader: Reader) -> list[Segment]:
     """Each output is edited, and the first one decides the status. A new draft is unread."""
@@ -70,6 +72,20 @@ def _remember(pairs: list[tuple[Sentence, Draft]], reader: Reader) -> None:
         reader.remember(sentence, reading)
 
 
+def worst_status(outcomes: Sequence[Outcome]) -> str:
+    return max((each.status for each in outcomes), key=STATUSES.index, default="already")
+
+
+def unmet_warnings(outcomes: Sequence[Outcome], sentences: int) -> list[str]:
+    """One for each failed control. It names the sentence where the line has several."""
+    warnings = []
+    for each in outcomes:
+        if each.status == "failed":
+            place = f" in sentence {each.sentence + 1}" * (sentences > 1)
+            warnings.append(f"{UNMET}{label_flag(each.control)}{place}: {each.reason}")
+    return warnings
+
+
 def _revised(segment: Segment, edited: list[tuple[list[str], list[Outcome]]]) -> Segment:
     outcomes, unique = edited[0][1], dict[tuple[str, ...], Output]()
     failed = [each for each in outcomes if each.status == "failed"]
@@ -80,15 +96,14 @@ def _revised(segment: Segment, edited: list[tuple[list[str], list[Outcome]]]) ->
         }:
             new = (x if x.text == y else Draft(y, None) for x, y in zip(output, texts, strict=True))
             unique.setdefault(tuple(texts), tuple(new))
-    for each in failed:
-        place = f" in sentence {each.sentence + 1}" * (len(segment.sentences) > 1)
-        segment = segment.warned(f"could not meet {label_flag(each.control)}{place}: {each.reason}")
+    for warning in unmet_warnings(outcomes, len(segment.sentences)):
+        segment = segment.warned(warning)
     if len(unique) < len(edited) and not segment.options.variants:
         segment = segment.warned(f"the controls leave {len(unique)} of {len(edited)} translations")
     first = segment.outputs[0]
     return replace(
         segment,
-        status=max((each.status for each in outcomes), key=STATUSES.index, default="already"),
+        status=worst_status(outcomes),
         free=first if edited[0][0] != [each.text for each in first] else None,
         outputs=tuple(unique.values()),
         outcomes=tuple(outcomes),

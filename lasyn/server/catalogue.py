@@ -5,9 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from babel import Locale
-
-from lasyn.languages.schema import short_code
+from lasyn.languages.schema import language_name, short_code
 from lasyn.options import control_flag
 from lasyn.page import colour
 from lasyn.server.detection import likely_languages
@@ -80,7 +78,9 @@ def choose(
     if likeliest in sources:
         return next(each for each in fitting if short_code(each.source or "") == likeliest)
     if shares.get(likeliest, 0) > SURE:
-        raise Refusal(400, f"the text is in {_name(likeliest)}, and {likeliest} {unsupported}")
+        raise Refusal(
+            400, f"the text is in {language_name(likeliest)}, and {likeliest} {unsupported}"
+        )
     if several:
         raise Refusal(400, f"the language is unclear; give source: {' or '.join(sorted(sources))}")
     return fitting[0]
@@ -106,7 +106,7 @@ def languages(models: Sequence[Served]) -> list[dict[str, Any]]:
             targets.setdefault(each.source, set()).add(each.target)
             targets.setdefault(each.target, set())
     return [
-        {"code": code, "name": _name(code), "targets": sorted(targets[code])}
+        {"code": code, "name": language_name(code), "targets": sorted(targets[code])}
         for code in sorted(targets)
     ]
 
@@ -117,7 +117,3 @@ def _fits(asked: str | None, known: str | None) -> bool:
         return not asked
     parts = (re.split("[-_]", code.lower()) for code in (asked, known))
     return all(one == other for one, other in zip(*parts, strict=False))
-
-
-def _name(code: str) -> str:
-    return Locale("en").languages.get(short_code(code), code)

@@ -53,15 +53,6 @@ class Boundaries:
                 found.setdefault(text.strip().lower(), []).append(piece)
         return found
 
-    @cached_property
-    def by_letters(self) -> dict[str, list[int]]:
-        """The pieces that spell each string, with or without a space."""
-        found = {"\ufffd": [self.vocabulary.specials.unk]}
-        for piece, text in enumerate(map(self.vocabulary.spelling, range(self.size))):
-            if text:
-                found.setdefault(text.strip(), []).append(piece)
-        return found
-
     def spans(self, pieces: Sequence[int]) -> list[slice]:
         """The pieces of each word. `pieces` has no end marker."""
         return word_spans(len(pieces), lambda at: self.opens(pieces[at - 1], pieces[at]))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from lasyn.errors import InputError
-from lasyn.languages.schema import short_code
+from lasyn.languages.schema import language_name
 from lasyn.models.bases.language_tokens import choose_languages
 from lasyn.models.batches import by_length
 from lasyn.settings import GraftOptions
@@ -27,12 +27,10 @@ class Writer:
     """An encoder-decoder is told the languages in its family's way, and a chat model in words."""
 
     def __init__(self, name: str, source_lang: str, target_lang: str, device: torch.device) -> None:
-        from babel import Locale
-
         self.name, self.device = name, device
         self.model, self.tokeniser = _load(name, device)
         codes = {"source": source_lang, "target": target_lang}
-        self.names = {k: Locale("en").languages.get(short_code(v), v) for k, v in codes.items()}
+        self.names = {k: language_name(v) for k, v in codes.items()}
         self.chats = not self.model.config.is_encoder_decoder
         self.settings: dict[str, Any] = {"do_sample": False}
         if self.chats:

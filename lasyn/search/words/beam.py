@@ -169,17 +169,14 @@ def _propose(
                 if (tags := guide.wanted(state)) is not None and tags.any():
                     wanted[row] = tags
     pieces, size = padded(forced, model), log_probs.size(1)
-    if all(job.guides[0].exhaustive for job in jobs):
-        pieces = _likeliest(log_probs, pieces, beam + FAVOURED)
-    else:
-        log_probs[:, specials.unk] = -math.inf
-        favoured = favoured.repeat_interleave(len(jobs) // len(favoured), 0)
-        columns = [top_k(log_probs, min(size, max(LIKELIEST, beam)))[1], pieces]
-        columns.append(_likeliest(log_probs, favoured, FAVOURED))
-        if not wanted.all():
-            mass = step.tag_mass(torch.from_numpy(wanted).to(log_probs)).nan_to_num_(0, 0, 0)
-            columns.append(top_k(mass.mul_(2).add_(log_probs), min(size, FAVOURED))[1])
-        pieces = torch.cat(columns, 1)
+    log_probs[:, specials.unk] = -math.inf
+    favoured = favoured.repeat_interleave(len(jobs) // len(favoured), 0)
+    columns = [top_k(log_probs, min(size, max(LIKELIEST, beam)))[1], pieces]
+    columns.append(_likeliest(log_probs, favoured, FAVOURED))
+    if not wanted.all():
+        mass = step.tag_mass(torch.from_numpy(wanted).to(log_probs)).nan_to_num_(0, 0, 0)
+        columns.append(top_k(mass.mul_(2).add_(log_probs), min(size, FAVOURED))[1])
+    pieces = torch.cat(columns, 1)
     scores = log_probs.gather(1, pieces).tolist()
     return Proposals(pieces.tolist(), scores, end_scores, step.tags(pieces).cpu().numpy())
 

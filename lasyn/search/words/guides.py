@@ -32,7 +32,6 @@ class Guide:
 
     start: Any = None
     pieces: Iterable[int] = ()  # worth proposing anywhere, even if the model hardly expects them
-    exhaustive = False  # no piece but its `proposals` is allowed
 
     def close(self, state: Any, word: str, tags: np.ndarray) -> tuple[Any, float]:
         """The state after a whole word with this distribution over tags (Z,), and its cost."""
