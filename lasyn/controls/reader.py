@@ -94,6 +94,19 @@ class Reader:
             self.remember(each, reading, scored)
         return [known[key][0] for key in keys]
 
+    def read_edited(self, edits: Sequence[tuple[Sentence, Reading]]) -> None:
+        """Remember sentences that were edited from these drafts, as far as those have a trace."""
+        traced = {
+            at: self.pieces(x.draft)
+            for at, (x, draft) in enumerate(edits)
+            if draft.trace and draft.trace.source == x.source
+        }
+        lengths = {at: len(pieces) for at, pieces in traced.items()}
+        for batch in by_length(lengths, room(ROOM, self.model.device)):
+            found = self.model.read_edited([edits[x][1] for x in batch], [traced[x] for x in batch])
+            for at, reading in zip(batch, found, strict=True):
+                self.remember(edits[at][0], reading)
+
     def spelled(self, draft: str, reading: Reading) -> Reading:
         """The reading with the draft's own letters, where the model has read stand-ins."""
         if "".join(reading.words) == "".join(draft.split()):

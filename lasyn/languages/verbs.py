@@ -47,6 +47,7 @@ class Verbs:
     def __init__(self, table: DictionaryTable, words: WordList) -> None:
         self.table, self.words = table, words
         self.paradigm = lru_cache(1 << 12)(self._paradigm)
+        self._conjugated = lru_cache(1 << 10)(self._conjugate)  # a French verb takes a millisecond
 
     def analyses(self, word: str) -> Iterator[Analysis]:
         """Those of the word list's own lemma come first."""
@@ -89,7 +90,7 @@ class Verbs:
                     if lemma := listed.get(other):
                         yield from (lemma, other) if other.endswith(lemma[-1]) else (lemma,)
 
-    def _conjugated(self, lemma: str) -> Any:
+    def _conjugate(self, lemma: str) -> Any:
         import ablaut
 
         try:

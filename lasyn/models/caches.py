@@ -1,21 +1,24 @@
-"""Attention in a search: over the source, and over the positions decoded so far.
+"""Attention in a search, over the positions decoded so far.
 
 S sentences with W hypotheses each, of which R are not dropped.
 H heads of width e, t positions.
 """
 
 import warnings
-from typing import NamedTuple
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.models.backbone import DROPPED
+from lasyn.models.kernels.attention import Reach, attend, can_attend
+from lasyn.models.kernels.memory import large_empty
 from lasyn.models.packing import Packing
 
 FIRST_CAPACITY = 24  # the cache starts with room for this many positions of a full beam
 MOST_FIRST_SLOTS = 1 << 14
+Attend = Callable[[int, Tensor], Tensor]  # a layer, and its n rows' projections -> (n, H, e)
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta state")
 
@@ -41,30 +44,6 @@ def short_softmax(logits: Tensor, dtype: torch.dtype) -> Tensor:
     return logits.movedim(-1, 0).softmax(0).to(dtype).movedim(0, -1).contiguous()
 
 
-class SourceKeys(NamedTuple):
-    """One layer's keys and values of the source's N positions, which its hypotheses share."""
-
-    keys: Tensor  # (S, H, N, e)
-    values: Tensor
-
-    @classmethod
-    def of(cls, projected: Tensor) -> "SourceKeys":
-        """From (S, N, k|v, H, e). A CPU multiplies faster by keys that are stored transposed."""
-        keys, values = projected.permute(2, 0, 3, 1, 4)
-        keys = keys.mT.contiguous().mT if keys.is_cpu else keys.contiguous()
-        return cls(keys, values.contiguous())
-
-    def keep(self, kept: Tensor) -> "SourceKeys":
-        return SourceKeys(keep_rows(self.keys, kept), keep_rows(self.values, kept))
-
-    def attend(self, query: Tensor, mask: Tensor | None) -> Tensor:
-        """(S, H, W, e) -> (S, H, W, e). For few queries, plain products beat a CPU's fused ones."""
-        if not query.is_cpu or mask is None:
-            return F.scaled_dot_product_attention(query, self.keys, self.values, mask)
-        logits = torch.add(mask, query @ self.keys.mT, alpha=query.size(-1) ** -0.5)
-        return short_softmax(logits, query.dtype) @ self.values
-
-
 class KeyCache:
     """A key-value cache whose entries never move: each hypothesis has a list of its slots.
 
@@ -81,10 +60,12 @@ class KeyCache:
         capacity: int = FIRST_CAPACITY,
     ) -> None:
         slots = min(capacity * len(like) * beam, MOST_FIRST_SLOTS)
-        self.stores = [like.new_empty(2, slots, heads, width) for _ in range(layers)]  # k|v first
+        self.stores = [large_empty(like, 2, slots, heads, width) for _ in range(layers)]  # k|v
         self.used, self.heads = 0, heads
+        self.written: list[Tensor] | None = []  # each step's slots (S·W,), unless renumbered
         self.slots = like.new_empty(len(like), 0, dtype=torch.long)  # (R, t)
         self.rows = torch.arange(len(like), device=like.device)  # (S·W,) each one's among the R
+        self.compiled = can_attend(like, width)
         # torch's sparse product lacks 16-bit floats, and is untested on a GPU.
         self.sparse = like.is_cpu and like.dtype in (torch.float32, torch.float64)
 
@@ -95,10 +76,16 @@ class KeyCache:
         rows = len(slots)
         if self.used + rows > self.stores[0].size(1):
             slots = self._make_room(slots, rows)
+        if self.written is not None:
+            self.written.append(self.used + real.rows)
         new = torch.arange(self.used, self.used + rows, device=slots.device)
         self.slots, self.used = torch.cat([slots, new[:, None]], 1), self.used + rows
         self.bias = bias
-        if self.sparse:
+        if self.compiled:
+            length = self.slots.size(1)
+            firsts = torch.arange(0, rows * length, length)
+            self.reach = Reach(firsts, torch.full_like(firsts, length), self.slots, bias)
+        elif self.sparse:
             # A sparse matrix: a row for each query and head, a column for each key and head.
             self.columns = torch.arange(self.heads)[:, None].add(
                 self.slots[:, None], alpha=self.heads
@@ -119,6 +106,8 @@ class KeyCache:
         store = self.stores[layer][:, : self.used]
         store[:, -len(rows) :] = rows[:, 1:].transpose(0, 1)
         query = rows[:, 0]
+        if self.compiled:
+            return attend(query, store, self.reach)
         if self.sparse:
             keys, values = store.flatten(1, 2)
             scale = query.size(2) ** -0.5
@@ -143,10 +132,10 @@ class KeyCache:
         """Drop the slots that no hypothesis lists, grow if that is too little, and renumber."""
         needed = slots.new_zeros(self.used, dtype=torch.bool).index_fill_(0, slots.flatten(), True)
         kept = needed.nonzero()[:, 0]
-        self.used = len(kept)
+        self.used, self.written = len(kept), None
         size = max(self.stores[0].size(1), self.used + self.used // 4 + 2 * rows)
         for layer, old in enumerate(self.stores):  # one at a time, to keep the peak low
-            self.stores[layer] = new = old.new_empty(2, size, *old.shape[2:])
+            self.stores[layer] = new = large_empty(old, 2, size, *old.shape[2:])
             for part in range(2):
                 torch.index_select(old[part], 0, kept, out=new[part, : self.used])
         return (needed.cumsum(0) - 1)[slots]

@@ -34,6 +34,7 @@ class Reading:
     step_scores: list[float]  # for each piece
     score: float
     log_posteriors: np.ndarray | None = None  # (n, Z)
+    trace: Any = None  # what its model kept of the search, for `Model.read_edited`
 
     def of_words(self, places: Sequence[int]) -> "Reading":
         """With only these words, and all its pieces."""
@@ -114,6 +115,10 @@ class Model(ABC):
             kept = range(len(each.pieces))[window]
             each.step_scores[:] = [x * (at in kept) for at, x in enumerate(each.step_scores)]
         return readings
+
+    def read_edited(self, drafts: list[Reading], pieces: list[list[int]]) -> list[Reading]:
+        """Read changed `drafts`, which have a `trace`. They are scored as their search would."""
+        raise NotImplementedError
 
     def for_editing(self, sources: list[Source], drafts: list[Reading]) -> list[Reading]:
         """A drafter's translations, split and tagged as `read` does it."""

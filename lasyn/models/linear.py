@@ -8,6 +8,7 @@ from torch import Tensor
 
 from lasyn.errors import InputError
 from lasyn.models.int8 import Int8Linear, best_kernel
+from lasyn.models.kernels.products import FloatProduct, Int8Product, beats_torch
 from lasyn.models.products import PackedLinear
 
 Precision = Literal["fp32", "int8", "bf16", "fp16"]
@@ -35,11 +36,15 @@ def make_linear(
     if precision == "int8":
         if device.type != "cpu":
             raise InputError("--precision int8 needs a CPU; on a GPU, use bf16 or fp16")
-        return Int8Linear(weight.float(), None if bias is None else bias.float(), *best_kernel())
+        if beats_torch(weight := weight.float()):
+            return Int8Product(weight, bias)
+        return Int8Linear(weight, None if bias is None else bias.float(), *best_kernel())
     if precision == "fp16" and device.type == "cpu":
         raise InputError("--precision fp16 needs a GPU; on a CPU, use int8 or bf16")
     weight = weight.to(device, DTYPES[precision])
     bias = None if bias is None else bias.to(weight)
+    if beats_torch(weight):
+        return FloatProduct(weight, bias)
     if onednn and (precision == "fp32" or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         return PackedLinear(weight, bias)
     return lambda x: F.linear(x.to(weight.dtype), weight, bias).float()

@@ -7,7 +7,7 @@ class Packing:
     """The n real places of a (B, T) grid."""
 
     def __init__(self, real: Tensor) -> None:
-        self.shape, real = real.shape, real.flatten()
+        self.shape, self.counts, real = real.shape, real.sum(1), real.flatten()
         self.places = real.nonzero()[:, 0]  # (n,) in the flat grid
         self.rows = real.cumsum(0).sub_(1).clamp_min_(0)  # (B·T,) among the n
         self.full = len(self.places) == len(real)

@@ -10,6 +10,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.models.kernels.library import suits
+from lasyn.models.kernels.products import FloatProduct, beats_torch
+
 # Multiplications below which building oneDNN's kernel for a new shape costs more than it saves.
 LARGE = 1 << 25
 LARGE_IF_PACKED = 1 << 22
@@ -48,22 +51,23 @@ class PackedLinear:
 
 
 class Product:
-    """`x @ weight.T` for a large, fixed weight, which oneDNN then need not repack in every call."""
+    """`x @ weight.T` for a large, fixed weight, which is packed once and not in every call."""
 
     def __init__(self, weight: Tensor) -> None:
-        self.weight = weight
+        self.weight, self.compiled = weight, beats_torch(weight)
 
     @cached_property
-    def packed(self) -> PackedLinear:
-        return PackedLinear(self.weight, None)
+    def packed(self) -> FloatProduct | PackedLinear:
+        return (FloatProduct if self.compiled else PackedLinear)(self.weight, None)
 
     def __call__(self, x: Tensor) -> Tensor:
-        if _suits_onednn(x, self.weight, LARGE_IF_PACKED):
-            return self.packed(x)
-        return F.linear(x, self.weight)
+        return self.packed(x) if self._packs(x) else F.linear(x, self.weight)
 
     def times(self, x: Tensor, factors: Tensor) -> Tensor:
         """The product times `factors`, element by element, in the same pass."""
-        if _suits_onednn(x, self.weight, LARGE_IF_PACKED):
+        if self._packs(x):
             return self.packed.times(x, factors)
         return F.linear(x, self.weight).mul_(factors)
+
+    def _packs(self, x: Tensor) -> bool:
+        return suits(x) if self.compiled else _suits_onednn(x, self.weight, LARGE_IF_PACKED)

@@ -48,14 +48,17 @@ class Recorder:
         self.steps.append((tokens.flatten(), parents, states))
         return states
 
-    def trace(self, rows: list[int], pieces: Tensor) -> Tensor:
-        """The state that predicted each of `pieces` (B, T), found for sentence `rows`: (B, T, d)
+    def paths(self, rows: list[int], pieces: Tensor) -> Tensor:
+        """The row, at each step, that predicted `pieces` (B, T) for sentence `rows`: (T, B)
 
-        Past a translation's end, the states mean nothing.
+        Past a translation's end, they mean nothing.
         """
-        row = pieces.new_tensor(rows)
-        found = [self.steps[0][2][row]]
-        for (tokens, parents, states), piece in zip(self.steps[1:], pieces.T[:-1], strict=False):
-            row = ((parents == row[:, None]) & (tokens == piece[:, None])).byte().argmax(1)
-            found.append(states[row])
-        return torch.stack(found, 1)
+        found = [pieces.new_tensor(rows)]
+        for (tokens, parents, _), piece in zip(self.steps[1:], pieces.T[:-1], strict=False):
+            follows = (parents == found[-1][:, None]) & (tokens == piece[:, None])
+            found.append(follows.byte().argmax(1))
+        return torch.stack(found)
+
+    def states(self, paths: Tensor) -> Tensor:
+        """(T, B) -> (B, T, d)"""
+        return torch.stack([x[2][row] for x, row in zip(self.steps, paths, strict=False)], 1)

@@ -6,6 +6,7 @@ from itertools import islice
 
 from lasyn.controls.editor import Editor
 from lasyn.controls.reader import Reader, Sentence
+from lasyn.models.interface import Reading
 from lasyn.options import label_flag
 from lasyn.pipeline.segment import Draft, Output, Segment
 from lasyn.results import Outcome
@@ -36,6 +37,7 @@ def read_unread(segments: Sequence[Segment], reader: Reader) -> list[Segment]:
         for sentence, draft in _sentences(each, output)
         if not draft.reading and reader.fits(draft.text)
     ]
+    reader.read_edited([edit for each in segments for edit in _edits(each, reader)])
     reader.read(unread, scored=True)
 
     def read(segment: Segment, output: Output) -> Iterator[Draft]:
@@ -55,6 +57,15 @@ def read_unread(segments: Sequence[Segment], reader: Reader) -> list[Segment]:
         )
         for each in segments
     ]
+
+
+def _edits(segment: Segment, reader: Reader) -> Iterator[tuple[Sentence, Reading]]:
+    """The first output's unread sentences, each with the reading of its free translation."""
+    if segment.free:
+        pairs = zip(_sentences(segment, segment.outputs[0]), segment.free, strict=True)
+        for (sentence, draft), free in pairs:
+            if free.reading and not draft.reading and reader.fits(draft.text):
+                yield sentence, free.reading
 
 
 def _sentences(segment: Segment, output: Output) -> list[tuple[Sentence, Draft]]:

@@ -41,6 +41,8 @@ class Agreeing(Demand):
 
     def apply(self, sentences: Sequence[Sentence], reader: Reader) -> list[Verdict]:
         pairs = [(each.text, each.draft) for each in sentences]
+        # One batch, from which the parser then answers for each sentence.
+        self.setting.parser.parse([x.draft for x in sentences if len(x.draft) <= LONGEST])
         known = self.setting.align(pairs) if self.always_aligns else ()
         return [self.revise(x, reader, [*known[at : at + 1]]) for at, x in enumerate(sentences)]
 

@@ -13,6 +13,7 @@ from lasyn.errors import InputError
 from lasyn.models.bases.card import BaseCard, Weights
 from lasyn.models.grafted.frozen import Attention, FrozenModel, Function, Layer, Stack
 from lasyn.models.grafted.output import OutputLayer
+from lasyn.models.kernels.rows import layer_norm
 from lasyn.models.linear import Linear, Precision, make_linear
 
 ACTIVATIONS: dict[str, Function] = {
@@ -134,7 +135,7 @@ class FairseqLayout(Layout):
         if self.find(f"{name}.weight") is None:
             return lambda x: x
         weight, bias = self.vector(f"{name}.weight"), self.vector(f"{name}.bias")
-        return lambda x: F.layer_norm(x, weight.shape, weight, bias)
+        return partial(layer_norm, gain=weight, bias=bias)
 
     def _positions(self, side: str, dim: int) -> Tensor:
         """(positions, d), from the first piece's on."""
@@ -209,12 +210,7 @@ class T5Layout(Layout):
 
     def _norm(self, name: str) -> Function:
         weight, epsilon = self.vector(f"{name}.weight"), self.architecture.norm_epsilon
-        gain, least = weight * len(weight) ** 0.5, weight.new_tensor(epsilon * len(weight)).sqrt()
-
-        def rms_norm(x: Tensor) -> Tensor:  # in fewer passes than torch's own takes on a CPU
-            return x.div(torch.linalg.vector_norm(x, dim=-1, keepdim=True).hypot_(least)).mul_(gain)
-
-        return rms_norm
+        return partial(layer_norm, gain=weight, bias=None, epsilon=epsilon)
 
 
 def _bucket(offset: Tensor, buckets: int, reach: int, both_ways: bool) -> Tensor:

@@ -14,13 +14,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.models.backbone import Encoded, Seen
-from lasyn.models.caches import KeyCache, SourceKeys
+from lasyn.models.caches import Attend, KeyCache
 from lasyn.models.grafted.output import OutputLayer
 from lasyn.models.linear import Linear
 from lasyn.models.packing import Packing
+from lasyn.models.source_cache import PackedSource, PaddedSource, source_cache
 from lasyn.text.vocabulary import Specials
 
 Function = Callable[[Tensor], Tensor]
+LONG = 64  # with more positions at once, torch's products beat the kernel's single queries
 
 
 @dataclass(frozen=True)
@@ -58,38 +60,30 @@ class Stack:
 
     def run(
         self,
-        x: Tensor,  # (B, T, d); in a search, T counts hypotheses, which share the source's keys
-        real: Packing,
-        attend: Callable[[int, Tensor], Tensor],  # layer, (n, q|k|v, H, e) -> (n, H, e)
-        source_keys: list[SourceKeys] | None = None,  # for each layer
-        source_mask: Tensor | None = None,
-        seen: Seen | None = None,
+        x: Tensor,  # (n, d)
+        attend: Attend,  # is given (n, q|k|v, H, e)
+        attend_source: Attend | None = None,  # is given (n, H, e)
     ) -> Tensor:
         def own(index: int, block: Attention, x: Tensor) -> Tensor:
             projected = block.project(x).view(-1, 3, self.heads, self.head_width)
             return block.out(attend(index, projected).flatten(1))
 
-        def cross(block: Attention, source: SourceKeys, x: Tensor) -> Tensor:
-            query = real.unpack(block.project(x).view(-1, self.heads, self.head_width))
-            query = query.transpose(1, 2)
-            if seen is not None:
-                seen.append((query, source.keys))
-            mixed = source.attend(query, source_mask)
-            return block.out(real.pack(mixed.transpose(1, 2)).flatten(1))
+        def cross(attend: Attend, index: int, block: Attention, x: Tensor) -> Tensor:
+            query = block.project(x).view(-1, self.heads, self.head_width)
+            return block.out(attend(index, query).flatten(1))
 
-        x = real.pack(x)
         for index, layer in enumerate(self.layers):
             x = self._block(x, layer.own.norm, partial(own, index, layer.own))
-            if layer.cross and source_keys:
-                inner = partial(cross, layer.cross, source_keys[index])
+            if layer.cross and attend_source:
+                inner = partial(cross, attend_source, index, layer.cross)
                 x = self._block(x, layer.cross.norm, inner)
             x = self._block(x, layer.norm, layer.feed_forward)
-        return real.unpack(self.final_norm(x))
+        return self.final_norm(x)
 
     def _block(self, x: Tensor, norm: Function, inner: Function) -> Tensor:
         return inner(norm(x)).add_(x) if self.pre_norm else norm(inner(x).add_(x))
 
-    def attend_all(self, mask: Tensor, real: Packing) -> Callable[[int, Tensor], Tensor]:
+    def attend_all(self, mask: Tensor, real: Packing) -> Attend:
         """Self-attention among all positions, under `mask` (B or 1, 1, T or 1, T)."""
         if self.relative_bias:
             places = torch.arange(mask.size(3), device=mask.device)
@@ -102,15 +96,9 @@ class Stack:
 
         return attend
 
-    def source_keys(self, encoded: Encoded) -> list[SourceKeys]:
-        projections = [each.cross.source for each in self.layers if each.cross]
-        real = Packing(encoded.mask[:, 0, 0] == 0)
-        states = real.pack(encoded.states)
-        return [
-            SourceKeys.of(real.unpack(project(states)).unflatten(2, (2, self.heads, -1)))
-            for project in projections
-            if project
-        ]
+    def source_cache(self, encoded: Encoded, padded: bool = False) -> PaddedSource | PackedSource:
+        projections = [x.cross.source for x in self.layers if x.cross and x.cross.source]
+        return source_cache(encoded, projections, self.heads, self.head_width, padded)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +122,8 @@ class FrozenModel:
         x = self.encoder.embed(source, (real.cumsum(1) - 1).clamp_min_(0))
         mask = x.new_zeros(source.shape).masked_fill_(~real, -math.inf)[:, None, None]
         packing = Packing(real)
-        return Encoded(self.encoder.run(x, packing, self.encoder.attend_all(mask, packing)), mask)
+        states = self.encoder.run(packing.pack(x), self.encoder.attend_all(mask, packing))
+        return Encoded(packing.unpack(states), mask)
 
     def decode(self, previous: Tensor, encoded: Encoded, seen: Seen | None = None) -> Tensor:
         lead = previous.new_tensor(self.specials.lead).expand(len(previous), -1)
@@ -145,9 +134,9 @@ class FrozenModel:
         real = (tokens != self.specials.pad).flip(1).cumsum(1).flip(1) > 0
         real[:, : lead.size(1) + 1] = True
         packing, causal = Packing(real), x.new_full((1, 1, length, length), -math.inf).triu_(1)
-        attend, keys = self.decoder.attend_all(causal, packing), self.decoder.source_keys(encoded)
-        states = self.decoder.run(x, packing, attend, keys, encoded.mask, seen)
-        return states[:, lead.size(1) :]
+        source = self.decoder.source_cache(encoded, seen is not None or length > LONG)
+        attends = self.decoder.attend_all(causal, packing), source.attention(packing, seen)
+        return packing.unpack(self.decoder.run(packing.pack(x), *attends))[:, lead.size(1) :]
 
     def start(self, encoded: Encoded, beam: int) -> "FrozenStepper":
         stepper = FrozenStepper(self.decoder, encoded, beam)
@@ -162,21 +151,20 @@ class FrozenStepper:
 
     def __init__(self, decoder: Stack, encoded: Encoded, beam: int) -> None:
         self.decoder, self.position = decoder, 0
-        self.source_keys, self.source_mask = decoder.source_keys(encoded), encoded.mask
+        self.source = decoder.source_cache(encoded)
         sizes = len(decoder.layers), decoder.heads, decoder.head_width
         # Room for nearly every output. Memory that is never written costs nothing.
         self.cache = KeyCache(encoded.states, beam, *sizes, 3 * encoded.mask.size(3) // 2 + 8)
 
     def keep_sentences(self, kept: Tensor) -> None:
-        self.source_mask = self.source_mask[kept]
-        self.source_keys = [each.keep(kept) for each in self.source_keys]
+        self.source.keep(kept)
 
     def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
         decoder, bias = self.decoder, None
         if decoder.relative_bias:
             bias = decoder.relative_bias(torch.arange(-self.position, 1, device=tokens.device))
         real = self.cache.advance(parents.view_as(tokens), bias)
-        x = decoder.embed(tokens, tokens.new_tensor(self.position))
+        x = decoder.embed(real.pack(tokens), tokens.new_tensor(self.position))
         self.position += 1
-        states = decoder.run(x, real, self.cache.attend, self.source_keys, self.source_mask)
-        return states.flatten(0, 1)
+        states = decoder.run(x, self.cache.attend, self.source.attention(real))
+        return real.unpack(states).flatten(0, 1)

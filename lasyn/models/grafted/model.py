@@ -1,17 +1,19 @@
 """A frozen base with its tag head, as a `Model`. R hypotheses, Z tags, V pieces."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from lasyn.models.batches import padded
 from lasyn.models.grafted.frozen import FrozenModel
-from lasyn.models.grafted.output import Shortlist
+from lasyn.models.grafted.output import BatchShortlist, Shortlist
 from lasyn.models.grafted.tag_head import TagHead
+from lasyn.models.grafted.traces import Trace, edited_states, kept_keys
 from lasyn.models.interface import Model, Profile, Reading, Source
+from lasyn.models.kernels.rows import log_sum_exp
 from lasyn.models.latent.network import teacher_forced
 from lasyn.models.products import linear
 from lasyn.models.recorder import Recorder
@@ -23,6 +25,7 @@ from lasyn.text.vocabulary import Vocabulary
 from lasyn.text.words import Boundaries, Joiners
 
 TINY = 1e-15  # products of two such factors are still normal numbers
+SCORED_ROWS = 192
 
 
 class GraftedModel(Model):
@@ -65,10 +68,44 @@ class GraftedModel(Model):
     ) -> list[Reading]:
         target = padded(pieces, self)
         if recorder:
-            states, scores = recorder.trace(rows, target), [[0.0] * len(each) for each in pieces]
+            states = recorder.states(recorder.paths(rows, target))
+            scores = [[0.0] * len(each) for each in pieces]
         else:
             states = teacher_forced(self.frozen, source[rows], target)
             scores = [self._scores(h, each) for h, each in zip(states, pieces, strict=True)]
+        return self._tagged(states, pieces, scores)
+
+    def traced(
+        self,
+        sources: list[Source],
+        drafts: list[Reading],
+        rows: list[int],
+        recorder: Recorder,
+        shortlisted: bool,
+    ) -> list[Reading]:
+        """The drafts of `sources[rows]` with their traces, if the recorded search left them."""
+        paths = recorder.paths(rows, padded([each.pieces for each in drafts], self))
+        lengths = [len(each.pieces) for each in drafts]
+        keys = kept_keys(recorder, paths, lengths, rows, list(map(len, sources)))
+        if keys is None:
+            return drafts
+        return [
+            replace(x, trace=Trace(sources[row], x.pieces, x.step_scores, h, *own, shortlisted))
+            for x, row, h, own in zip(drafts, rows, recorder.states(paths), keys, strict=True)
+        ]
+
+    def read_edited(self, drafts: list[Reading], pieces: list[list[int]]) -> list[Reading]:
+        traces: list[Trace] = [each.trace for each in drafts]
+        states, target = edited_states(self.frozen, traces, pieces), padded(pieces, self)
+        firsts = [trace.shared(each) for trace, each in zip(traces, pieces, strict=True)]
+        windows = [slice(first, None) for first in firsts]
+        shortlist = None
+        if self.shortlist and all(each.shortlisted for each in traces):
+            shortlist = BatchShortlist(self.shortlist, [x.source for x in traces], pieces)
+        table = self._window_scores(states, target, pieces, windows, shortlist)
+        scores = [
+            x.step_scores[:at] + y[at:] for x, y, at in zip(traces, table, firsts, strict=True)
+        ]
         return self._tagged(states, pieces, scores)
 
     def force(
@@ -76,20 +113,28 @@ class GraftedModel(Model):
     ) -> list[Reading]:
         target = padded(pieces, self)
         states = teacher_forced(recorder, source, target)
+        return self._tagged(states, pieces, self._window_scores(states, target, pieces, scored))
+
+    def _window_scores(
+        self,
+        states: Tensor,  # (B, T, d)
+        target: Tensor,  # (B, T) the `pieces`
+        pieces: list[list[int]],
+        windows: list[slice],
+        shortlist: BatchShortlist | None = None,
+    ) -> list[list[float]]:
+        """Zero outside the windows, since the output layer costs as much as half the decoder."""
         wanted = torch.zeros_like(target, dtype=torch.bool)
-        for row, each, window in zip(wanted, pieces, scored, strict=True):
+        for row, each, window in zip(wanted, pieces, windows, strict=True):
             row[: len(each)][window] = True
         table = torch.zeros_like(target, dtype=torch.float)
-        if wanted.any():  # the output layer costs as much as half the decoder
-            parts = zip(states[wanted].split(256), target[wanted].split(256), strict=True)
-            table[wanted] = -torch.cat(
-                [
-                    F.cross_entropy(self.frozen.logits(h).float(), y, reduction="none")
-                    for h, y in parts
-                ]
-            )
-        scores = [row[: len(each)] for row, each in zip(table.tolist(), pieces, strict=True)]
-        return self._tagged(states, pieces, scores)
+        for part in wanted.nonzero().split(SCORED_ROWS) if wanted.any() else ():
+            rows, at = part.T
+            h, y = states[rows, at], target[rows, at, None]
+            logits = shortlist(h, rows) if shortlist else self.frozen.logits(h).float()
+            own = logits.gather(1, shortlist.columns(y) if shortlist else y)
+            table[rows, at] = (own - log_sum_exp(logits))[:, 0]
+        return [row[: len(each)] for row, each in zip(table.tolist(), pieces, strict=True)]
 
     def _tagged(
         self, states: Tensor, pieces: list[list[int]], scores: list[list[float]]

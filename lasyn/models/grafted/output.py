@@ -59,7 +59,7 @@ class Shortlist:
     def __init__(self, pieces: Sequence[int], layer: OutputLayer, vocabulary: Vocabulary) -> None:
         specials = vocabulary.specials
         self.pieces = sorted({*pieces, specials.eos, specials.unk, *specials.never})
-        self.layer, self.vocabulary = layer, vocabulary
+        self.listed, self.layer, self.vocabulary = set(self.pieces), layer, vocabulary
 
     @cached_property
     def logits(self) -> Linear:
@@ -71,9 +71,9 @@ class Shortlist:
 
     @cached_property
     def _others(self) -> dict[str, list[int]]:
-        listed, found = set(self.pieces), dict[str, list[int]]()
+        found = dict[str, list[int]]()
         for piece, letters in enumerate(self._letters):
-            if letters and piece not in listed:
+            if letters and piece not in self.listed:
                 found.setdefault(letters, []).append(piece)
         return found
 
@@ -85,8 +85,15 @@ class Shortlist:
 class BatchShortlist:
     """The output layer for S sentences. It has C columns: the list, then all that they copy."""
 
-    def __init__(self, shortlist: Shortlist, sources: Sequence[Sequence[int]]) -> None:
+    def __init__(
+        self,
+        shortlist: Shortlist,
+        sources: Sequence[Sequence[int]],
+        targets: Sequence[Sequence[int]] = (),  # given translations, whose pieces are needed too
+    ) -> None:
         own, layer = list(map(shortlist.copied, sources)), shortlist.layer
+        for pieces, target in zip(own, targets, strict=False):
+            pieces |= set(target) - shortlist.listed
         copied = sorted(set().union(*own))
         self.pieces = torch.tensor(shortlist.pieces + copied, device=layer.device)  # (C,)
         self.listed, self.copied = shortlist.logits, layer.plain(copied)
@@ -98,3 +105,7 @@ class BatchShortlist:
         """(R, d), and each row's sentence (R,) -> (R, C)"""
         copied = self.copied(states).masked_fill_(self.foreign[sentences], -torch.inf)
         return torch.cat([self.listed(states), copied], 1)
+
+    def columns(self, pieces: Tensor) -> Tensor:
+        order = self.pieces.argsort()
+        return order[torch.searchsorted(self.pieces[order], pieces)]

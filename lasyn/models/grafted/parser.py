@@ -4,7 +4,7 @@ B sentences of n words each, K spelling features in G groups, hidden width h.
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,13 +12,16 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
+from lasyn.models.batches import by_length
 from lasyn.text.syntax import Node, Parse
 from lasyn.text.words import Joiners, split_words
 
 GROUPS, GROUP = 3, 4  # a word's features are summed in groups: whole, ending and beginning
 REACH = 12  # arcs longer than this share one length bias
 POS, TAG, RELATION = "POS", "Tag", "Relation"
+BATCH_WORDS, MOST_RECENT = 2000, 1000
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Parser(nn.Module):
     def __init__(self, sizes: ParserSizes, joiners: Joiners) -> None:
         super().__init__()
         self.sizes, self.joiners = sizes, joiners
+        self._recent: dict[str, Parse] = {}  # controls look at one draft several times
         self.widths = {name: len(values) for name, values in sizes.labels.items()}
         relations, width = self.widths.pop(RELATION), 2 * sizes.hidden
         self.register_buffer("keys", torch.zeros(sizes.spellings, dtype=torch.long))
@@ -72,15 +76,17 @@ class Parser(nn.Module):
         at = torch.searchsorted(self.keys, keys).clamp_max(len(self.keys) - 1)
         return (at + 1) * (self.keys[at] == keys)
 
-    def forward(self, rows: Tensor) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+    def forward(
+        self, rows: Tensor, lengths: list[int] | None = None
+    ) -> tuple[dict[str, Tensor], Tensor, Tensor]:
         """(B, n, K) -> each label's logits, arcs (B, word, head), and roles for `relations`.
 
-        A root is its own head.
+        A root is its own head. With `lengths`, which must fall, the rest of a row is padding.
         """
         batch, n, _ = rows.shape
         x = F.embedding_bag(rows.view(-1, GROUP), self.spellings, mode="sum")
-        x = self.lower(4 * x.view(batch, n, -1).transpose(0, 1))[0]
-        x = x + self.upper(F.dropout(x, 0.1, self.training))[0]
+        x = _recur(self.lower, 4 * x.view(batch, n, -1).transpose(0, 1), lengths)
+        x = x + _recur(self.upper, F.dropout(x, 0.1, self.training), lengths)
         x = F.dropout(x, 0.1, self.training).transpose(0, 1)
         logits = self.classes(x).split(list(self.widths.values()), -1)
         roles = F.gelu(self.roles(x))
@@ -100,33 +106,65 @@ class Parser(nn.Module):
     @torch.no_grad()
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         """Each text is a sentence. Its parse does not depend on the others."""
-        return [self._parse(text) for text in texts]
+        found = {text: self._recent.get(text, []) for text in texts}
+        places = {x: split_words(x, self.joiners) for x, known in found.items() if not known}
+        for batch in by_length({x: len(own) for x, own in places.items() if own}, BATCH_WORDS):
+            found |= zip(batch, self._parse(batch, [places[x] for x in batch]), strict=True)
+        kept = self._recent if len(self._recent) < MOST_RECENT else {}
+        self._recent = kept | found
+        return [list(found[text]) for text in texts]
 
-    def _parse(self, text: str) -> Parse:
-        places = split_words(text, self.joiners)
-        if not places:
-            return []
-        keys = self.keys.new_tensor([[spelling_keys(text[place]) for place in places]])
-        logits, arcs, roles = self(self.rows(keys))
-        heads = _tree(arcs[0].log_softmax(-1).cpu().numpy())
-        logits[RELATION] = self.relations(roles, keys.new_tensor([heads]))
-        shares = {name: each[0].softmax(-1).tolist() for name, each in logits.items()}
-        nodes = []
-        for at, (place, head) in enumerate(zip(places, heads, strict=True)):
-            odds = {
-                name: dict(zip(self.sizes.labels[name], rows[at], strict=True))
-                for name, rows in shares.items()
-            }
-            best = {name: max(each, key=each.__getitem__) for name, each in odds.items()}
-            pos, tag, relation = best.pop(POS), best.pop(TAG), best.pop(RELATION)
-            features = {name: value for name, value in best.items() if value}
-            above = None if head == at else head
-            nodes.append(
-                Node(
-                    text[place], place.start, place.stop, pos, tag, features, above, relation, odds
-                )
-            )
-        return nodes
+    def _parse(self, texts: list[str], places: list[list[slice]]) -> Iterator[Parse]:
+        """The longest text comes first."""
+        lengths, labels = list(map(len, places)), self.sizes.labels
+        keys = [
+            self.keys.new_tensor([spelling_keys(text[at]) for at in own])
+            for text, own in zip(texts, places, strict=True)
+        ]
+        logits, arcs, roles = self(self.rows(pad_sequence(keys, batch_first=True)), lengths)
+        trees = [
+            _tree(each[:n, :n].log_softmax(-1).cpu().numpy())
+            for each, n in zip(arcs, lengths, strict=True)
+        ]
+        heads = self.keys.new_tensor([each + [0] * (lengths[0] - len(each)) for each in trees])
+        logits[RELATION] = self.relations(roles, heads)
+        shares = {name: each.softmax(-1).cpu().numpy() for name, each in logits.items()}
+        picks = {name: each.argmax(-1).tolist() for name, each in shares.items()}
+        for row, (text, own, tree) in enumerate(zip(texts, places, trees, strict=True)):
+            nodes = []
+            for at, (place, head) in enumerate(zip(own, tree, strict=True)):
+                best = {name: labels[name][each[row][at]] for name, each in picks.items()}
+                pos, tag, relation = best.pop(POS), best.pop(TAG), best.pop(RELATION)
+                features = {name: value for name, value in best.items() if value}
+                word, above = (text[place], place.start, place.stop), None if head == at else head
+                odds = Odds(labels, shares, (row, at))
+                nodes.append(Node(*word, pos, tag, features, above, relation, odds))
+            yield nodes
+
+
+class Odds(Mapping[str, Mapping[str, float]]):
+    """One word's `Node.odds`. Few are ever read, so each is made when it is asked for."""
+
+    def __init__(
+        self, labels: dict[str, list[str]], shares: dict[str, np.ndarray], place: tuple[int, int]
+    ) -> None:
+        self.labels, self.shares, self.place = labels, shares, place
+
+    def __getitem__(self, name: str) -> dict[str, float]:
+        return dict(zip(self.labels[name], self.shares[name][self.place].tolist(), strict=True))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.shares)
+
+    def __len__(self) -> int:
+        return len(self.shares)
+
+
+def _recur(layer: nn.LSTM, x: Tensor, lengths: list[int] | None) -> Tensor:
+    """(n, B, in) -> (n, B, 2h)"""
+    if not lengths or lengths[0] == lengths[-1]:
+        return layer(x)[0]
+    return pad_packed_sequence(layer(pack_padded_sequence(x, torch.tensor(lengths)))[0])[0]
 
 
 def _tree(arcs: np.ndarray) -> list[int]:

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from lasyn.models.backbone import Encoded, Seen
 from lasyn.models.caches import short_softmax
+from lasyn.models.kernels.rows import layer_norm
 from lasyn.models.latent.config import ModelConfig
 from lasyn.models.products import linear
 from lasyn.text.subwords import PAD
@@ -60,7 +61,7 @@ class Body:
         self, weights: Mapping[str, Tensor], config: ModelConfig, dropout: Dropout | None = None
     ) -> None:
         self.weights, self.config, self.dropout = weights, config, dropout or Dropout()
-        self._joined: dict[tuple[str, str], tuple[Tensor, Tensor]] = {}
+        self._layers: dict[tuple[str, ...], Callable[[Tensor], Tensor]] = {}
 
     def encode(self, tokens: Tensor) -> Encoded:
         """`tokens` is (B, S), padded on either side."""
@@ -116,15 +117,7 @@ class Body:
 
     def project_flat(self, x: Tensor, name: str, which: str) -> Tensor:
         """Some of an attention's q, k and v side by side, in one product."""
-        if (name, which) not in self._joined:
-            weight = torch.cat([self.weights[f"{name}.{part}_proj.weight"] for part in which])
-            bias = torch.cat([self.weights[f"{name}.{part}_proj.bias"] for part in which])
-            self._joined[name, which] = self.laid_out(weight), bias
-        return linear(x, *self._joined[name, which])
-
-    def laid_out(self, weight: Tensor) -> Tensor:
-        """The same matrix, in the memory layout that its products should use."""
-        return weight
+        return self.linear(x, *(f"{name}.{part}_proj" for part in which))
 
     def project(self, x: Tensor, name: str, which: str, heads: int) -> tuple[Tensor, ...]:
         """(B, T, d) -> (B, H, T, d/H) for each letter of `which`"""
@@ -145,8 +138,15 @@ class Body:
             x = F.scaled_dot_product_attention(query, keys, values, mask, rate, mask is None)
         return self.linear(x.transpose(1, 2).flatten(2), f"{name}.out_proj")
 
-    def linear(self, x: Tensor, name: str) -> Tensor:
-        return linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+    def linear(self, x: Tensor, *names: str) -> Tensor:
+        """These layers side by side."""
+        if names not in self._layers:
+            parts = ([self.weights[f"{x}.{kind}"] for x in names] for kind in ("weight", "bias"))
+            self._layers[names] = self.layer(*(torch.cat(x) if x[1:] else x[0] for x in parts))
+        return self._layers[names](x)
+
+    def layer(self, weight: Tensor, bias: Tensor) -> Callable[[Tensor], Tensor]:
+        return partial(linear, weight=weight, bias=bias)
 
     def _attend_self(self, x: Tensor, name: str, heads: int, mask: Tensor | None) -> Tensor:
         query, keys, values = self.project(x, name, "qkv", heads)
@@ -167,4 +167,4 @@ class Body:
         weight = self.weights.get(f"{name}.weight")
         if weight is None:
             return x
-        return F.layer_norm(x, weight.shape, weight, self.weights[f"{name}.bias"])
+        return layer_norm(x, weight, self.weights[f"{name}.bias"])

@@ -16,9 +16,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.models.kernels.rows import LOG2_E, shifted_exp2_
 from lasyn.models.products import Product
 
-LOG2_E = math.log2(math.e)
 ANCHOR = "decoder.latent.anchor"  # stored weights may lack it, which means 0
 
 
@@ -138,10 +138,8 @@ class Head:
     @torch.no_grad()
     def normalise(self, h: Tensor) -> Normalised:
         # Logits are taken in base 2, since exp2 is twice as fast as exp.
-        a = self.to_words((h * LOG2_E).to(self.narrow))
-        shift = a.amax(1, keepdim=True)
-        exp_a = a.sub_(shift).exp2_()
-        shift = shift.to(self.dtype) / LOG2_E
+        exp_a = self.to_words((h * LOG2_E).to(self.narrow))
+        shift = shifted_exp2_(exp_a).to(self.dtype) / LOG2_E
         s = self.sum_over_words(exp_a).to(self.dtype)
         log_s = s.log() + shift + self.b_shift
         unsafe = (s.amin(1) < self.floor).nonzero()[:, 0]

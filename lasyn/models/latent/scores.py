@@ -12,23 +12,6 @@ from torch import Tensor
 
 from lasyn.models.latent.head import Head, cut_exp, row_chunks
 
-BLOCK = 8
-
-
-def top_k(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """An unsorted `topk` of (R, V) that reads only the blocks with the largest maxima."""
-    blocks = values.size(1) // BLOCK
-    if values.is_cuda or blocks < 4 * count:
-        return values.topk(count, sorted=False)
-    # Block j holds columns j, j + blocks, ..., so that the maximum vectorises.
-    maxima = values[:, : blocks * BLOCK].unflatten(1, (BLOCK, blocks)).amax(1)
-    _, best = top_k(maxima, count)
-    columns = (best[..., None] + torch.arange(BLOCK) * blocks).flatten(1)
-    rest = torch.arange(blocks * BLOCK, values.size(1)).expand(len(values), -1)
-    columns = torch.cat([columns, rest], 1)
-    top, places = values.gather(1, columns).topk(count, sorted=False)
-    return top, columns.gather(1, places)
-
 
 def log_sum(x: Tensor, largest: Tensor) -> Tensor:
     """`x.logsumexp(-1)`, given x's finite maxima, without exp's slow path for tiny results."""

@@ -8,6 +8,7 @@ from lasyn.errors import InputError
 from lasyn.models.batches import in_batches
 from lasyn.models.grafted.model import GraftedModel
 from lasyn.models.grafted.output import BatchShortlist
+from lasyn.models.grafted.traces import worth_tracing
 from lasyn.models.interface import Reading, Source
 from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.options import PATTERN_BEAM, SearchOptions, Templates
@@ -68,20 +69,26 @@ class FrozenDrafter:
             pattern = wanted_pattern(options.tag_pattern, options.forbid_tags, self.model.tagset)
             return self._matching(sources, [pattern] * len(sources), options, cache)
         model, results = self.model, [list[Reading]() for _ in sources]
+        # A cache is given when the drafts are going to be edited.
+        traced = cache is not None and options.nbest == 1 and worth_tracing(model.frozen, sources)
         for batch, source in in_batches(sources, options.beam, model):
             recorder = Recorder(model.frozen, cache)
-            shortlist = None
+            own_sources, shortlist = [sources[at] for at in batch], None
             if model.shortlist and not options.raw:
-                shortlist = BatchShortlist(model.shortlist, [sources[at] for at in batch])
+                shortlist = BatchShortlist(model.shortlist, own_sources)
             propose = SoftmaxProposer(model.frozen, options, shortlist)
             lists = run_beam([recorder], propose, source, options, pruning=Pruning.of(options))
             found = [(row, each) for row, own in enumerate(lists) for each in own]
             pieces, rows = [each.pieces for _, each in found], [row for row, _ in found]
             readings = model.read(source, pieces, rows, recorder) if found else []
-            for (row, each), reading in zip(found, readings, strict=True):
-                results[batch[row]].append(
-                    replace(reading, step_scores=each.step_scores, score=each.score)
-                )
+            readings = [
+                replace(reading, step_scores=each.step_scores, score=each.score)
+                for (_, each), reading in zip(found, readings, strict=True)
+            ]
+            if traced and readings:
+                readings = model.traced(own_sources, readings, rows, recorder, bool(shortlist))
+            for row, reading in zip(rows, readings, strict=True):
+                results[batch[row]].append(reading)
         return results
 
     def _matching(

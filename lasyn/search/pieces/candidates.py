@@ -11,9 +11,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.models.kernels.rows import top_k
 from lasyn.models.latent.head import row_chunks
 from lasyn.models.latent.network import Network
-from lasyn.models.latent.scores import StepScores, log_sum, top_k
+from lasyn.models.latent.scores import StepScores, log_sum
 from lasyn.options import SearchOptions
 from lasyn.search.automata.automaton import DEAD
 from lasyn.search.automata.moves import FIRST_PIECE, LATER_PIECE, Constraint, Moves

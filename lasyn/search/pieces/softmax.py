@@ -6,8 +6,7 @@ import torch
 
 from lasyn.models.grafted.frozen import FrozenModel
 from lasyn.models.grafted.output import BatchShortlist
-from lasyn.models.latent.head import LOG2_E
-from lasyn.models.latent.scores import top_k
+from lasyn.models.kernels.rows import log_sum_exp, top_k
 from lasyn.options import SearchOptions
 from lasyn.search.pieces.candidates import Candidates, Rows
 
@@ -44,9 +43,5 @@ class SoftmaxProposer:
         logits[:, special] = saved
         score = torch.cat([score, saved[:, 1:2]], 1)
         piece = self.pieces[torch.cat([column, special[1:2].expand(len(column), 1)], 1)]
-        shift = logits.amax(1, keepdim=True)
-        # exp2 is twice as fast as exp. The clamp keeps it off its slow path for tiny results.
-        logits = torch.add(-LOG2_E * shift, logits, alpha=LOG2_E, out=logits)
-        total = logits.clamp_min_(-100).exp2_().sum(1, keepdim=True)
         unused = torch.zeros_like(piece)
-        return Candidates(score - shift - total.log_(), piece, unused, unused[:, 0].bool())
+        return Candidates(score - log_sum_exp(logits), piece, unused, unused[:, 0].bool())

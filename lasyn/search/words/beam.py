@@ -17,7 +17,7 @@ from torch import Tensor
 from lasyn.models.batches import in_batches, padded
 from lasyn.models.caches import survivors
 from lasyn.models.interface import Model, Reading, Step
-from lasyn.models.latent.scores import top_k
+from lasyn.models.kernels.rows import top_k
 from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.search.words.guides import Guide, Offers
 from lasyn.supervision import check_in

@@ -5,9 +5,12 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import torch
 
 import lasyn
 from lasyn.errors import InputError
+from lasyn.models.grafted.frozen import FrozenModel
+from lasyn.models.kernels.library import suits
 from lasyn.records import to_record
 
 DU, SIE = {"formality": "informal"}, {"formality": "formal"}
@@ -197,3 +200,16 @@ def test_what_revising_cannot_do_is_refused():
     for options in ({"variants": 2}, {"glossary": {"a": "b"}}, {"sources": ["a", "b"]}):
         with pytest.raises(InputError):
             shipped("de").revise("Hallo.", **options)
+
+
+def test_a_changed_translation_is_scored_without_a_second_whole_pass(monkeypatch):
+    """Its score is over the shortlist, like its draft's, so it is a little above the exact one."""
+    model, lines = shipped("de"), ["We thank you for your patience.", "Can you see your sister?"]
+    with monkeypatch.context() as patch:
+        if suits(torch.ones(1)):
+            patch.delattr(FrozenModel, "decode")
+        results = model.translate(lines, **DU)
+    for line, result in zip(lines, results, strict=True):
+        found, exact = result.hypotheses[0], model.score(line, result.text)
+        assert result.status == "met" and (found.words, found.tags) == (exact.words, exact.tags)
+        assert -1e-4 < found.score - exact.score < 0.02

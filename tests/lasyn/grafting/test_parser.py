@@ -83,3 +83,15 @@ def test_a_stored_parser_reads_as_it_did():
     (parse,) = StoredGraft.open(HERE / "grafted-v2").parser.parse(["a black cat follows a fox."])
     assert [node.head for node in parse] == [2, 2, 3, None, 5, 3, 3]
     assert StoredGraft.open(HERE / "grafted-v1").parser is None
+
+
+def test_a_parse_does_not_depend_on_its_batch():
+    texts = ["a fox.", "", "a black cat follows a fox.", "cat", "a fox.", "there is a tired cat."]
+    together = StoredGraft.open(HERE / "grafted-v2").parser.parse(texts)
+    assert list(map(len, together)) == [3, 0, 7, 1, 3, 6]
+    for text, found in zip(texts, together, strict=True):
+        (alone,) = StoredGraft.open(HERE / "grafted-v2").parser.parse([text])
+        assert found == alone
+        for one, other in zip(found, alone, strict=True):
+            assert one.odds["POS"] == pytest.approx(other.odds["POS"], abs=1e-5)
+            assert max(one.odds["POS"], key=one.odds["POS"].get) == one.pos

@@ -29,6 +29,7 @@ def test_each_kernel_is_near_fp32_and_keeps_rows_apart(kernel):
 
 
 def test_a_torch_without_the_operations_falls_back_and_then_refuses(monkeypatch):
+    monkeypatch.setattr("lasyn.models.linear.beats_torch", lambda _: False)
     monkeypatch.delattr(torch, "_make_per_channel_quantized_tensor", raising=False)
     assert int8.best_kernel()[0] is int8.onednn
     int8.best_kernel.cache_clear()

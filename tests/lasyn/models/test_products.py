@@ -9,6 +9,7 @@ from lasyn.models.products import LARGE, Product, linear
 def operands(monkeypatch):
     """Views that are large enough for oneDNN, which is used here on any CPU."""
     monkeypatch.setattr("lasyn.models.products.ONEDNN", torch.backends.mkldnn.is_available())
+    monkeypatch.setattr("lasyn.models.products.beats_torch", lambda _: False)
     x, weight = torch.randn(9, 100, 256)[..., ::2], torch.randn(128, 300).T
     assert x.numel() * len(weight) >= LARGE
     return x, weight

@@ -4,16 +4,17 @@ import torch.nn.functional as F
 
 from lasyn.models.caches import KeyCache
 
-HEADS, WIDTH = 2, 4
+HEADS, WIDTH = 2, 8
 
 
-@pytest.mark.parametrize("sparse", [True, False])
+@pytest.mark.parametrize("path", ["compiled", "sparse", "plain"])
 @pytest.mark.parametrize("biased", [True, False])
-def test_the_cache_equals_attention_over_copied_keys(sparse, biased):
+def test_the_cache_equals_attention_over_copied_keys(path, biased):
     """Hypotheses change parents, a sentence leaves, and the cache outgrows its first size."""
     torch.manual_seed(0)
     cache = KeyCache(torch.zeros(3, 1), 4, 1, HEADS, WIDTH, capacity=2)
-    cache.sparse = sparse
+    cache.compiled &= path == "compiled"
+    cache.sparse = path == "sparse"
     history = torch.zeros(3, 2, HEADS, 0, WIDTH)  # (rows, k|v, heads, positions, width)
     parents = torch.arange(3)[:, None]
     for step in range(1, 25):

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lasyn.errors import InputError
+from lasyn.models.kernels.rows import top_k
 from lasyn.models.latent.rescoring import rescore
-from lasyn.models.latent.scores import top_k
 from lasyn.options import Sampling, SearchOptions
 from lasyn.search.automata.automaton import DEAD
 from lasyn.search.pieces.beam import beam_search
