@@ -25,7 +25,14 @@ def left_over(frame: Frame, text: str, literacy: Literacy) -> list[str]:
     # The word lists take a second to load, so the counts come first.
     mostly = copied and 2 * len({each.lower() for each in copied}) > len(source)
     runs = [run for run in runs if len(run) >= RUN and len(lowercase.intersection(run)) > 1]
-    if not (mostly or runs) or literacy.source.code == literacy.target.code:
+    if literacy.source.code == literacy.target.code:
+        return []
+
+    def shared(word: str) -> bool:
+        return word in literacy.target.words or word.lower() in literacy.target.words
+
+    runs = [run for run in runs if not all(map(shared, lowercase.intersection(run)))]
+    if not (mostly or runs):
         return []
     if not literacy.source.words:
         return copied if len(copied) == len(words) >= RUN and lowercase else []
@@ -36,8 +43,7 @@ def left_over(frame: Frame, text: str, literacy: Literacy) -> list[str]:
         is_name = (
             word.lower() not in lowercase and not word.islower() and word in literacy.source.words
         )
-        target = literacy.target
-        return not (is_name or word in target.words or word.lower() in target.words)
+        return not (is_name or shared(word))
 
     unchanged = words == sentence and len(words) > 1 and any(map(literacy.source.knows, lowercase))
     if mostly and (unchanged or any(map(foreign, copied))):
