@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lasyn.languages.schema import Language
 from lasyn.models.backbone import Backbone, Seen
-from lasyn.models.recorder import Recorder
+from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.options import SearchOptions
 from lasyn.results import Tag
 from lasyn.text.lexicon import Lexicon
@@ -128,12 +128,14 @@ class Model(ABC):
         """The same, with `log_posteriors` and with log P(y) as each step's score."""
         return reading
 
-    def attention(self, source: Tensor, target: Tensor) -> Tensor:
+    def attention(
+        self, source: Tensor, target: Tensor, cache: EncoderCache | None = None
+    ) -> Tensor:
         """Where each of the decoder's A heads looks as it predicts each piece of `target`.
 
         (B, N), (B, T), both padded on the right -> (B, A, T, N)
         """
-        previous, encoded = target.roll(1, 1), self.backbone.encode(source)
+        previous, encoded = target.roll(1, 1), Recorder(self.backbone, cache).encode(source)
         previous[:, 0] = self.specials.start
         seen: Seen = []
         self.backbone.decode(previous, encoded, seen)

@@ -4,7 +4,7 @@ A heads, S source and T target words.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 from os.path import commonprefix
 from typing import NamedTuple
@@ -13,6 +13,7 @@ import numpy as np
 
 from lasyn.models.batches import by_length, padded
 from lasyn.models.interface import Model
+from lasyn.models.recorder import EncoderCache
 from lasyn.supervision import check_in
 from lasyn.text.coded import WORD
 from lasyn.text.placeholders import Span
@@ -49,9 +50,11 @@ def words_of(text: str) -> list[Span]:
     return [match.span() for match in WORD.finditer(text)]
 
 
-def align(model: Model, pairs: Sequence[tuple[str, str]]) -> list[Alignment]:
+def align(
+    model: Model, pairs: Sequence[tuple[str, str]], cache: EncoderCache | None = None
+) -> list[Alignment]:
     """For each source sentence and its translation. It takes one pass of the model, no search."""
-    found = dict(_by_attention(model, pairs))
+    found = dict(_by_attention(model, pairs, cache))
     return [found.get(at) or by_position(*pair) for at, pair in enumerate(pairs)]
 
 
@@ -65,11 +68,11 @@ def by_position(source: str, target: str) -> Alignment:
 
 
 def _by_attention(
-    model: Model, pairs: Sequence[tuple[str, str]]
+    model: Model, pairs: Sequence[tuple[str, str]], cache: EncoderCache | None
 ) -> Iterator[tuple[int, Alignment]]:
     """With their places. Pairs that are empty or too long for the model are left out."""
     vocabulary, limits = model.vocabulary, model.backbone
-    encode_source, encode = cache(vocabulary.encode_source), cache(vocabulary.encode)
+    encode_source, encode = map(lru_cache(None), (vocabulary.encode_source, vocabulary.encode))
     sources = [encode_source(text) for text, _ in pairs]
     targets = [[*encode(text), model.specials.eos] for _, text in pairs]
     lengths = {
@@ -80,8 +83,8 @@ def _by_attention(
     }
     for batch in by_length(lengths, BATCH_PIECES):
         check_in()
-        sides = (padded([side[at] for at in batch], model) for side in (sources, targets))
-        heads = model.attention(*sides).nan_to_num_()  # (B, A, target pieces, source pieces)
+        given, written = (padded([side[at] for at in batch], model) for side in (sources, targets))
+        heads = model.attention(given, written, cache).nan_to_num_()  # (B, A, T, N) in pieces
         # The lowest layers look up the piece just written, and the others the one to come.
         low = max(1, heads.size(1) // 3)
         behind = heads[:, :low, 1:].mean(1).cpu().numpy()

@@ -10,6 +10,7 @@ import numpy as np
 from lasyn.controls.agreement.structure import Structure
 from lasyn.languages.nominals.cells import FEM, MASC
 from lasyn.languages.nominals.tables import CueTable, among, any_of
+from lasyn.models.recorder import EncoderCache
 
 WORD = re.compile(r"[^\W\d_]+(?:['’]am\b)?")
 
@@ -25,7 +26,12 @@ class Aligned(Protocol):
     def weights(self) -> np.ndarray: ...
 
 
-Align = Callable[[Sequence[tuple[str, str]]], Sequence[Aligned]]
+class Align(Protocol):
+    """Aligns sources with their drafts."""
+
+    def __call__(
+        self, pairs: Sequence[tuple[str, str]], cache: EncoderCache | None = None
+    ) -> Sequence[Aligned]: ...
 
 
 class GenderCue(NamedTuple):

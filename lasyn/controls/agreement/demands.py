@@ -1,8 +1,8 @@
 """What gender and terms have in common: plan an edit, write it, and read the result afresh."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from lasyn.controls.agreement.cues import WORD, Align, Aligned, SourceCues
@@ -18,6 +18,8 @@ from lasyn.text.syntax import Parses
 
 MOST_RIVALS = 3  # doubtful cases in a sentence that the model is asked about
 LONGEST = 2000  # characters
+NO_CUES = "the source's language has no file that says whose gender it gives"
+Aligning = Callable[[], Sequence[Aligned]]  # one sentence's, which most never need
 
 
 class Setting(NamedTuple):
@@ -40,29 +42,38 @@ class Agreeing(Demand):
         """Make the changes, or note doubts."""
 
     def apply(self, sentences: Sequence[Sentence], reader: Reader) -> list[Verdict]:
-        pairs = [(each.text, each.draft) for each in sentences]
-        # One batch, from which the parser then answers for each sentence.
+        align = partial(self.setting.align, cache=reader.cache)
+        known = align([(x.text, x.draft) for x in sentences]) if self.always_aligns else ()
+        # The parser is faster on a batch, and then answers for each sentence from memory.
         self.setting.parser.parse([x.draft for x in sentences if len(x.draft) <= LONGEST])
-        known = self.setting.align(pairs) if self.always_aligns else ()
-        return [self.revise(x, reader, [*known[at : at + 1]]) for at, x in enumerate(sentences)]
+        edits = []
+        for at, each in enumerate(sentences):
+            alone = cache(partial(align, [(each.text, each.draft)]))
+            own = partial(list, known[at : at + 1]) if known else alone
+            edits.append(self._edited(each, reader, own))
+        self.setting.parser.parse([verdict.draft for verdict, _ in edits if verdict.draft])
+        return [self._checked(x, *edit) for x, edit in zip(sentences, edits, strict=True)]
 
-    def revise(self, sentence: Sentence, reader: Reader | None, aligned: list[Aligned]) -> Verdict:
-        """`aligned` is empty until the sentence is aligned."""
+    def _edited(
+        self, sentence: Sentence, reader: Reader, aligned: Aligning
+    ) -> tuple[Verdict, Edit | None]:
         check_in()
         if len(sentence.draft) > LONGEST:
-            return Verdict(reason=f"the sentence has over {LONGEST:,} characters")
+            return Verdict(reason=f"the sentence has over {LONGEST:,} characters"), None
         if sentence.text and not self.setting.cues:
-            return Verdict(
-                reason="the source's language has no file that says whose gender it gives"
-            )
+            return Verdict(reason=NO_CUES), None
         edit = self._planned(sentence, aligned, {})
         draft = edit.text()
-        if edit.rivals and reader and draft != sentence.draft:
+        if edit.rivals and draft != sentence.draft:
             draft = self._likeliest(sentence, draft, edit, aligned, reader)
-        if draft == sentence.draft:
-            return Verdict(reason=next(iter(edit.doubts), None))
-        reason = next(iter(edit.doubts), None) or self.fault(sentence, edit, draft)
-        return Verdict(draft, reason)
+        changed = None if draft == sentence.draft else draft
+        return Verdict(changed, next(iter(edit.doubts), None)), edit
+
+    def _checked(self, sentence: Sentence, verdict: Verdict, edit: Edit | None) -> Verdict:
+        check_in()
+        if edit is None or verdict.draft is None or verdict.reason:
+            return verdict
+        return Verdict(verdict.draft, self.fault(sentence, edit, verdict.draft))
 
     def fault(self, sentence: Sentence, edit: Edit, draft: str) -> str | None:
         """What is wrong with the finished text, which is parsed anew."""
@@ -75,23 +86,18 @@ class Agreeing(Demand):
         names = {each for each in WORD.findall(source) if each[0].isupper()}
         return Structure(draft, self.setting.parser.parse([draft])[0], self.setting.grammar, names)
 
-    def _planned(self, sentence: Sentence, aligned: list[Aligned], cases: dict[int, str]) -> Edit:
+    def _planned(self, sentence: Sentence, aligned: Aligning, cases: dict[int, str]) -> Edit:
         structure, source = self.structure(sentence.draft, sentence.text), None
         if sentence.text and self.setting.cues:
-            align = partial(self._aligned, sentence, aligned)
-            source = SourceCues(sentence.text, self.setting.cues, structure, align)
+            source = SourceCues(sentence.text, self.setting.cues, structure, lambda: aligned()[0])
         edit = Edit(Links(structure))
         edit.cases = cases
         if structure.words:
             self.plan(edit, source)
         return edit
 
-    def _aligned(self, sentence: Sentence, kept: list[Aligned]) -> Aligned:
-        kept += [] if kept else self.setting.align([(sentence.text, sentence.draft)])
-        return kept[0]
-
     def _likeliest(
-        self, sentence: Sentence, draft: str, edit: Edit, aligned: list[Aligned], reader: Reader
+        self, sentence: Sentence, draft: str, edit: Edit, aligned: Aligning, reader: Reader
     ) -> str:
         """Where the parser doubts a word's case, the model chooses."""
         rivals = list(edit.rivals.items())[:MOST_RIVALS]
