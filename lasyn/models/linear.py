@@ -8,6 +8,7 @@ from torch import Tensor
 
 from lasyn.errors import InputError
 from lasyn.models.int8 import Int8Linear, best_kernel
+from lasyn.models.kernels.library import suits
 from lasyn.models.kernels.products import FloatProduct, Int8Product, beats_torch
 from lasyn.models.products import PackedLinear
 
@@ -29,9 +30,13 @@ def checked_device(name: str) -> torch.device:
 
 
 def make_linear(
-    weight: Tensor, bias: Tensor | None, precision: Precision, device: torch.device
+    weight: Tensor,
+    bias: Tensor | None,
+    precision: Precision,
+    device: torch.device,
+    sparse: bool = False,
 ) -> Linear:
-    """`weight` is (out, in)."""
+    """`weight` is (out, in). If the inputs are `sparse`, skipping zeros beats wider vectors."""
     onednn = device.type == "cpu" and torch.backends.mkldnn.is_available()
     if precision == "int8":
         if device.type != "cpu":
@@ -43,7 +48,7 @@ def make_linear(
         raise InputError("--precision fp16 needs a GPU; on a CPU, use int8 or bf16")
     weight = weight.to(device, DTYPES[precision])
     bias = None if bias is None else bias.to(weight)
-    if beats_torch(weight):
+    if suits(weight) if sparse else beats_torch(weight):
         return FloatProduct(weight, bias)
     if onednn and (precision == "fp32" or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         return PackedLinear(weight, bias)

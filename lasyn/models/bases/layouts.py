@@ -64,7 +64,9 @@ class Layout:
     def vector(self, name: str) -> Tensor:
         return self.get(name).to(self.device, torch.float32, copy=True)
 
-    def linear(self, *names: str, first_scale: float = 1.0, wide: bool = False) -> Linear:
+    def linear(
+        self, *names: str, first_scale: float = 1.0, wide: bool = False, sparse: bool = False
+    ) -> Linear:
         """Several layers side by side in one product. `wide` layers would overflow in fp16."""
         weights = [self.get(f"{name}.weight") for name in names]
         if first_scale != 1:
@@ -75,6 +77,7 @@ class Layout:
             torch.cat(biases) if biases else None,
             "fp32" if wide and self.precision == "fp16" else self.precision,
             self.device,
+            sparse,
         )
 
     def output_layer(self, weight: Tensor, bias: Tensor | None, scale: float = 1.0) -> OutputLayer:
@@ -193,7 +196,7 @@ class T5Layout(Layout):
         gated = self.find(f"{last}.DenseReluDense.wi_0.weight") is not None
         parts = ("wi_0", "wi_1") if gated else ("wi",)
         up = self.linear(*(f"{last}.DenseReluDense.{part}" for part in parts))
-        down = self.linear(f"{last}.DenseReluDense.wo", wide=True)
+        down = self.linear(f"{last}.DenseReluDense.wo", wide=True, sparse=not gated)
 
         def feed_forward(x: Tensor) -> Tensor:
             if not gated:
