@@ -7,21 +7,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import ctranslate2
 import torch
+from ctranslate2_peer import LIBRARIES, Peer
 from peers import BASE
 from trial import Row, Trial, shipped
 
+from lasyn.text.lines import read_lines
 from transmetrics.text import bleu, bleu_difference
 
-ROUNDS, BATCH = 2, 32
+ROUNDS, BATCHES = 4, (32, 64)
 EXACT = "fp32", "CTranslate2"  # it writes the base's own text
-System = Callable[[list[str]], list[str]]
+System = Callable[[list[str]], tuple[list[str], float]]  # gives its CPU seconds too
 
 
 def convert(folder: Path, model: Any) -> None:
     """With a vocabulary map that allows what our shortlist does."""
     if not folder.exists():
+        import ctranslate2
+
         ctranslate2.converters.TransformersConverter(BASE).convert(str(folder))
     names, shortlist = model.vocabulary.pieces, model.shortlist
     table = {"": shortlist.pieces} | {x: shortlist.copied([at]) for at, x in enumerate(names)}
@@ -36,20 +39,32 @@ def convert(folder: Path, model: Any) -> None:
 def systems(trial: Trial, precision: str) -> dict[str, System]:
     ours, folder = shipped("de", precision), trial.work / "ctranslate2"
     convert(folder, ours._model)
-    kind, vocabulary = precision.replace("fp", "float"), ours._model.vocabulary
-    peer = ctranslate2.Translator(str(folder), compute_type=kind, intra_threads=1)
+    vocabulary = ours._model.vocabulary
     names: list[str] = vocabulary.pieces  # type: ignore[attr-defined]
     ids = {name: at for at, name in enumerate(names)}
 
-    def theirs(mapped: bool, lines: list[str]) -> list[str]:
+    def theirs(peer: Peer, batch: int, mapped: bool, lines: list[str]) -> tuple[list[str], float]:
         pieces = [[names[at] for at in vocabulary.encode_source(each)] for each in lines]
-        found = peer.translate_batch(pieces, beam_size=4, max_batch_size=BATCH, use_vmap=mapped)
-        return [vocabulary.decode([ids[x] for x in each.hypotheses[0]]) for each in found]
+        found, spent = peer.translate(pieces, beam_size=4, max_batch_size=batch, use_vmap=mapped)
+        return [vocabulary.decode([ids[x] for x in each]) for each in found], spent
 
+    def own(lines: list[str]) -> tuple[list[str], float]:
+        start, found = time.process_time(), ours.translate(lines, no_split=True)
+        return [each.text for each in found], time.process_time() - start
+
+    valid = list(read_lines(trial.data / "en-de/news.valid.en"))
+    peers = {name: Peer(folder, precision.replace("fp", "float"), name) for name in LIBRARIES}
+
+    def fastest() -> tuple[str, int]:
+        name = min(peers, key=lambda x: theirs(peers[x], 32, False, valid[:16])[1])
+        return name, min(BATCHES, key=lambda x: theirs(peers[name], x, False, valid[:128])[1])
+
+    name, batch = trial.kept(["CTranslate2", precision], fastest)
+    print(f"{precision}: CTranslate2 is fastest with {name}, in batches of {batch}", flush=True)
     return {
-        "CTranslate2": partial(theirs, False),
-        "CTranslate2, vocabulary map": partial(theirs, True),
-        "ours, with tags": lambda lines: [x.text for x in ours.translate(lines, no_split=True)],
+        "CTranslate2": partial(theirs, peers[name], batch, False),
+        "CTranslate2, vocabulary map": partial(theirs, peers[name], batch, True),
+        "ours, with tags": own,
     }
 
 
@@ -64,8 +79,8 @@ def rows(trial: Trial) -> Iterator[Row]:
             system(sources[:2])
         for lines in (sources[at : at + size] for at in range(0, len(sources), size)):
             for name, system in own.items():
-                start, found = time.process_time(), system(lines)
-                times.setdefault(name, []).append(time.process_time() - start)
+                found, seconds = system(lines)
+                times.setdefault(name, []).append(seconds)
                 spelled = (modern(*pair).text for pair in zip(found, lines, strict=True))
                 texts.setdefault((precision, name), []).extend(spelled)
         for name, spent in times.items():
