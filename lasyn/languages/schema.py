@@ -83,6 +83,7 @@ class Orthography(Schema):
     alone: str = ""  # those of them that are words
     modern: list[tuple[Regex, str]] = []  # old spellings that a base may write, and today's
     quotes: tuple[str, str] | None = None
+    common: str = ""  # frequent small words that other languages lack
     plural: Regex = "(?!)"  # a word that looks like a plural noun
 
 

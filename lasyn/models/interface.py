@@ -34,6 +34,7 @@ class Reading:
     step_scores: list[float]  # for each piece
     score: float
     log_posteriors: np.ndarray | None = None  # (n, Z)
+    invented: bool = False  # it hardly depends on its source
     trace: Any = None  # what its model kept of the search, for `Model.read_edited`
 
     def of_words(self, places: Sequence[int]) -> "Reading":
@@ -82,6 +83,7 @@ class Model(ABC):
     lexicon: Lexicon
     device: torch.device
     parser: Parses | None = None
+    improvises = False  # its base was also trained to continue text
     tags_every_piece: bool  # otherwise `Step.tags` holds only for a word's first piece
 
     def __init__(

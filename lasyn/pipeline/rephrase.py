@@ -111,10 +111,7 @@ def _with_small_initial(frame: Frame, source: KnownLanguage) -> Frame:
     return replace(frame, text=frame.text[0].lower()[0] + frame.text[1:], initial=True)
 
 
-def with_initial(draft: Draft, frame: Frame) -> Draft:
-    """With the capital that the model's wording lacked."""
-    if not frame.initial:
-        return draft
+def with_capital(draft: Draft) -> Draft:
     reading = draft.reading
     if reading and reading.words:
         first = reading.words[0]

@@ -8,10 +8,10 @@ from lasyn.options import SearchOptions
 from lasyn.pipeline.draft import Search, draft, drafts_of, joined
 from lasyn.pipeline.frame import Frame, prose_words
 from lasyn.pipeline.literacy import Literacy
-from lasyn.pipeline.rephrase import drops_a_quote, rephrasings, unquoted, with_initial, without_stop
+from lasyn.pipeline.rephrase import drops_a_quote, rephrasings, unquoted, with_capital, without_stop
 from lasyn.pipeline.segment import Draft, Segment, distinct
 from lasyn.pipeline.stand_ins import NAMES, StandIns, fault
-from lasyn.pipeline.untranslated import left_over
+from lasyn.pipeline.untranslated import in_source_language, left_over
 
 Insist = Callable[[list[tuple[Frame, Source, SearchOptions]]], list[list[Draft]]]
 Flaws = tuple[bool, int, bool]  # a stand-in's fault, untranslated words, and a lost quotation mark
@@ -62,7 +62,14 @@ class Retrier:
         """Of the best draft. With templates each is an answer, so each must be whole."""
         text = drafts[0].text
         broken = any(fault(frame, x.text) for x in (drafts if segment.templates else drafts[:1]))
-        return broken, len(left_over(frame, text, self.literacy)), drops_a_quote(frame, text)
+        # Even a copy of the source is better than an invention.
+        invented = self._invented(frame, drafts[0])
+        left = len(frame.text if invented else left_over(frame, text, self.literacy))
+        return broken, left, drops_a_quote(frame, text)
+
+    def _invented(self, frame: Frame, draft: Draft) -> bool:
+        marked = bool(draft.reading and draft.reading.invented)
+        return marked or in_source_language(frame.plain, draft.text, self.literacy)
 
     def _attempts(self, case: Case) -> Iterator[Frame]:
         """Other words would change the tags, so under a pattern only the stand-ins vary."""
@@ -85,7 +92,7 @@ class Retrier:
                 replace(case.segment, sentences=(frame.plain,), sources=sources, outputs=())
             )
         for (case, frame), found in zip(attempts, draft(alone, search), strict=True):
-            drafts = [with_initial(output[0], frame) for output in found.outputs]
+            drafts = [with_capital(x) if frame.initial else x for (x,) in found.outputs]
             if drafts and (flaws := self._flaws(case.segment, frame, drafts)) < case.flaws:
                 case.frame, case.drafts, case.flaws = frame, drafts, flaws
                 case.source = found.sources[0]
@@ -107,7 +114,10 @@ class Retrier:
             if case and case.forced:
                 shown = ", ".join(dict.fromkeys(case.frame.protected))[:80]
                 segment = segment.warned(f"{shown} had to be forced into the translation{place}")
-            if case and (words := left_over(case.frame, drafts[0].text, self.literacy)):
+            if case and self._invented(case.frame, drafts[0]):
+                segment = segment.warned(f"the translation{place} seems to be invented")
+                segment = replace(segment, copied=(*segment.copied, at))
+            elif case and (words := left_over(case.frame, drafts[0].text, self.literacy)):
                 shown = " ".join(words[:12]) + " …" * (len(words) > 12)
                 segment = segment.warned(f"the translation{place} leaves {shown!r} untranslated")
                 if 2 * len(words) > len(prose_words(case.frame.text)):

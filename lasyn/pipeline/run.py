@@ -13,6 +13,7 @@ from lasyn.pipeline.align import align
 from lasyn.pipeline.check import check
 from lasyn.pipeline.draft import draft
 from lasyn.pipeline.frame import Frame
+from lasyn.pipeline.ground import grounded
 from lasyn.pipeline.guard import guarded
 from lasyn.pipeline.insist import insist
 from lasyn.pipeline.literacy import Literacy
@@ -36,7 +37,7 @@ class Pipeline:
         self.writer = writer
         self.model, self.drafter = model, drafter_for(model)
         self.editor = Editor(model, partial(align, model))
-        literacy = Literacy(model)
+        self.literacy = literacy = Literacy(model)
         self.masker = Masker(literacy, self.editor.glossary)
         self.speller = Speller(literacy, model.lexicon)
         self.retrier = Retrier(literacy, model.backbone.max_source, self.masker.stand_ins)
@@ -99,6 +100,19 @@ class Pipeline:
     ) -> list[list[Draft]]:
         if self.writer:
             return written(texts, self.writer, self.speller.spell_text)
+        search = partial(self._drafts, options=options, templates=templates, cache=cache)
+        if options.raw or options.patterned or templates is not None or not self.model.improvises:
+            return search(texts, sources)
+        return grounded(texts, sources, search, Reader(self.model), self.literacy)
+
+    def _drafts(
+        self,
+        texts: list[str],
+        sources: list[Source],
+        options: SearchOptions,
+        templates: list[Templates] | None,
+        cache: EncoderCache | None,
+    ) -> list[list[Draft]]:
         found = self.drafter.search(sources, options, templates, cache)
         drafts = [list(map(self.write, each)) for each in found]
         if options.raw:

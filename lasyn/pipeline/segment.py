@@ -47,7 +47,7 @@ class Segment:
     gaps: tuple[str, ...] = ()  # what stands before, between and after its sentences
     line: str = ""  # `text` before it was cleaned
     frames: tuple[Frame, ...] = ()  # for each sentence, what was taken out of it
-    copied: tuple[int, ...] = ()  # the sentences whose best draft is mostly untranslated
+    copied: tuple[int, ...] = ()  # the sentences whose best draft is mostly copied, or invented
 
     @property
     def has_template(self) -> bool:

@@ -45,6 +45,7 @@ def open_model(
     profile = Profile(fields.source_lang, fields.target_lang, language, tags, fields.base.search)
     tagging = stored.head, TagSet(tuple(fields.tags)), fields.joiners, stored.lexicon
     model = GraftedModel(base.model, base.vocabulary, *tagging, profile, stored.parser)
+    model.improvises = fields.base.architecture.layout == "t5"
     if pieces := read_shortlist(folder, len(base.model.embeddings)):
         model.shortlist = Shortlist(pieces, base.model.logits, base.vocabulary)
     return model

@@ -76,8 +76,9 @@ def scripted(say=str, languages=("en", "en"), attention=same_letters):
         language=language,
         lexicon=Lexicon(),
         defaults={},
+        improvises=False,
         device=torch.device("cpu"),
-        attention=attention,
+        attention=lambda source, target, cache: attention(source, target),
         with_posteriors=None,
     )
     script = Script(model, (lambda x: say.get(x, x)) if isinstance(say, dict) else say)

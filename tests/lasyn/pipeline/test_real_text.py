@@ -127,3 +127,18 @@ def test_a_reworded_sentence_keeps_its_letters_and_todays_spelling(german):
     assert result.status == "met"
     assert {"Ausschuss", "Österreich", "muss"} <= set(result.hypotheses[0].words)
     assert re.fullmatch(r"Der Ausschuss .* Österreich .*", result.text)
+
+
+def test_a_review_that_the_base_invents_is_translated_again_or_named(german):
+    lines = ["The bed was comfortable.", "The shower did not work.", "The price was fair."]
+    words = ["Bett", "Dusche", "Preis"]
+    raw = [each.text for each in german.translate(lines, raw=True)]
+    assert not any(map(re.search, words, raw))
+    results = german.translate(lines)
+    assert all(map(re.search, words, texts(results)))
+    for (found,) in (each.hypotheses for each in results):
+        assert found.text[0].isupper() and "".join(found.words) == found.text.replace(" ", "")
+    lines = ["Great location.", "The staff was very friendly.", "The room was not clean."]
+    results = german.translate(lines, formality="informal")
+    for result, word in zip(results, ["Lage", "Personal war", "sauber"], strict=True):
+        assert word in result.text or (result.warnings and result.status == "failed")

@@ -82,6 +82,28 @@ def test_what_stays_untranslated_is_named_but_names_and_loans_are_not():
     ]
 
 
+def test_other_text_in_the_sources_language_is_named_but_a_title_is_not():
+    book = {
+        "The lift broke.": "The hotel is a bit quiet.",
+        "It was small.": "It was small and it was small.",
+        "He read The Lord of the Rings.": "Er las The Lord of the Rings.",
+        "What does he want?": "Was will er?",
+    }
+    translator = scripted(lambda x: book.get(x, "The staff is very friendly."), GERMAN)
+    assert [each.warnings for each in translator.translate(list(book)[:2])] == [
+        ["the translation seems to be invented"]
+    ] * 2
+    for result in translator.translate(list(book)[2:]):
+        assert result.text == book[result.source] and "invented" not in str(result.warnings)
+
+
+def test_shared_words_in_a_run_load_no_list_of_the_sources_language():
+    book = {"Sie hält heute eine orange Rose in der Hand.": "She holds an orange rose in her hand."}
+    translator = scripted(book, ("de", "en"))
+    assert translator.translate(list(book))[0].warnings == []
+    assert "words" not in vars(translator._pipeline.literacy.source)
+
+
 def test_a_clean_sentence_is_searched_once():
     translator = scripted({"The dog barks.": "Der Hund bellt."}, GERMAN)
     assert translator.translate("The dog barks.")[0].text == "Der Hund bellt."
