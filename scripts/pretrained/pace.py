@@ -56,8 +56,13 @@ def systems(trial: Trial, precision: str) -> dict[str, System]:
     peers = {name: Peer(folder, precision.replace("fp", "float"), name) for name in LIBRARIES}
 
     def fastest() -> tuple[str, int]:
-        name = min(peers, key=lambda x: theirs(peers[x], 32, False, valid[:16])[1])
-        return name, min(BATCHES, key=lambda x: theirs(peers[name], x, False, valid[:128])[1])
+        def spent(name: str, batch: int, count: int) -> float:
+            seconds = theirs(peers[name], batch, False, valid[:count])[1]
+            print(f"{precision}, {name}, batches of {batch}: {seconds:.1f} s for {count} lines")
+            return seconds
+
+        name = min(peers, key=lambda x: spent(x, BATCHES[0], 64))
+        return name, min(BATCHES, key=lambda x: spent(name, x, 128))
 
     name, batch = trial.kept(["CTranslate2", precision], fastest)
     print(f"{precision}: CTranslate2 is fastest with {name}, in batches of {batch}", flush=True)
