@@ -13,6 +13,7 @@ from lasyn.documents.tags import TAG, tag_token
 from lasyn.documents.tokens import Escaped, Token, paired, scan
 from lasyn.documents.wrapping import with_breaks
 from lasyn.results import Finding
+from lasyn.text.plurals import SELECTOR
 
 # A bar separates plural forms in Vue and Laravel, and each form may start with its range.
 RANGE = r"(?:\{\d+\}|[\[\]][\d*]+, ?[\w*]+[\[\]])"
@@ -21,7 +22,6 @@ SPECIAL = re.compile(
     rf"|(?P<forms>^{RANGE}(?=[^|]*\| ?{RANGE})|\|(?: ?{RANGE})?)"
     r"|(?P<variable>\{\{?[^{}|]*\|[^{}]*\}\}?)"  # a bar within braces is a filter
 )
-CHOICE = re.compile(r"\{\s*\w+\s*,\s*(plural|selectordinal|select)\s*,")
 BRACE = re.compile("[{}]")
 Known = Mapping[str, Token]  # by their spelling, the characters that are not text
 
@@ -71,7 +71,7 @@ def string_tokens(
 def _choices(text: str) -> Iterator[tuple[re.Match[str], list[tuple[int, int]], int]]:
     """Each outermost choice: its head, the range of each form, and its end."""
     end = 0
-    while head := CHOICE.search(text, end):
+    while head := SELECTOR.search(text, end):
         forms, depth, first = [], 1, 0
         for brace in BRACE.finditer(text, head.end()):
             depth += 1 if brace[0] == "{" else -1

@@ -211,6 +211,7 @@ def test_revising_keeps_a_line_break_that_stood_before_a_deleted_word():
         ("a.html", "Go <my-link>home</my-link> now", ['Go <g id="1">home</g> now']),
         ("a.html", "<my-bar><button>Yes</button><button>No</button></my-bar>", ["Yes", "No"]),
         ("a.json", '["{n, plural, other {# cats}}"]', ["{n1} cats"]),
+        ("a.json", '["{user.n, plural, other {# cats}}"]', ["{n1} cats"]),
         ("a.html", "Press <kbd>q</kbd> for {1}", ["Press {2} for {1}"]),
         ("a.md", "Run `make` and\nread the **log**", ["Run {1} and read the **log**"]),
     ],
