@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -51,6 +51,7 @@ class SourceCues:
     ) -> None:
         self.text, self.table, self.draft, self._align = text, table, draft, align
         self.words = list(WORD.finditer(text))
+        self._weighed = cache(self._weigh)  # aligning may pause, which a cached_property may not
 
     def spans(self, words: str) -> list[tuple[int, int]]:
         return [each.span() for each in self.words if among(each[0].lower(), words)]
@@ -84,29 +85,22 @@ class SourceCues:
         """Whether the source has the word as it stands, with its capital."""
         return word[0].isupper() and any(each[0] == word for each in self.words)
 
-    @cached_property
-    def aligned(self) -> Aligned:
-        return self._align()
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """(the draft's words, S)"""
-        aligned, rows = self.aligned, []
+    def _weigh(self) -> tuple[Aligned, np.ndarray]:
+        """The alignment, and its weights for the draft's words: (words, S)"""
+        aligned, rows = self._align(), []
         for word in self.draft.words:
             own = [
                 a < word.end and word.start < b and self.draft.text[a].isalnum()
                 for a, b in aligned.target
             ]
             rows.append(aligned.weights[own].mean(0) if any(own) else np.zeros(len(aligned.source)))
-        return np.array(rows)
+        return aligned, np.array(rows)
 
     def on(self, spans: Iterable[tuple[int, int]]) -> np.ndarray:
         """Each of the draft's words' weight on these places of the source."""
-        spans = list(spans)
-        inside = [
-            any(a < end and start < b for start, end in spans) for a, b in self.aligned.source
-        ]
-        return self.weights[:, inside].sum(1)
+        spans, (aligned, weights) = list(spans), self._weighed()
+        inside = [any(a < end and start < b for start, end in spans) for a, b in aligned.source]
+        return weights[:, inside].sum(1)
 
     def is_plural(self, at: int) -> bool:
         """Whether the source word that this word comes from ends as a plural."""
