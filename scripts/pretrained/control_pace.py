@@ -1,4 +1,4 @@
-"""What a control adds to translating, and what revising takes, as shares of the free pass.
+"""Translating under a control, and revising, over the time of the free pass.
 
 All three run in turn on the same lines, in CPU seconds. Each round has lines of its own.
 """
@@ -12,20 +12,23 @@ from typing import Any
 import torch
 from trial import NAMES, Row, Trial, shipped
 
+from lasyn import Translation
+from lasyn.text.lines import read_lines
 from transmetrics.formality import unmarked
 
 ROUNDS = 3
-# The control, the corpus, the prefix of its references, and the lines in a round.
+# The control, its corpus under DATA, the prefix of its references, and the lines in a round.
 CASES: list[tuple[dict[str, Any], str, str, int]] = [
-    ({"formality": "informal"}, "formality", "formal.", 20),
-    ({"tense": "past"}, "news", "", 12),
+    ({"formality": "informal"}, "en-{}/formality.", "formal.", 50),
+    ({"tense": "past"}, "en-{}/news.", "", 40),
+    ({"voice": "passive"}, "en-{}/tatoeba.", "", 100),
+    ({"gender": "feminine"}, "../controls/gender/en-{}/", "masculine.", 40),
 ]
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def timed(work: Callable[[], list[Translation]]) -> tuple[float, list[Translation]]:
+    start, found = time.process_time(), work()
+    return time.process_time() - start, found
 
 
 def spread(ratios: list[float]) -> str:
@@ -35,24 +38,29 @@ def spread(ratios: list[float]) -> str:
 def rows(trial: Trial, language: str) -> Iterator[Row]:
     model = shipped(language)
     for options, corpus, prefix, count in CASES:
-        sources = trial.lines(language, corpus, "en")
-        drafts = list(map(unmarked, trial.lines(language, corpus, prefix + language)))
-        model.translate(sources[-8:], **options)  # loads the dictionaries
-        added, revised = [], []
-        for start in range(ROUNDS):
-            part = slice(start, -8, (len(sources) - 8) // count + 1)
-            free = cpu_seconds(partial(model.translate, sources[part]))
-            steered = cpu_seconds(partial(model.translate, sources[part], **options))
-            added.append(steered / free - 1)
+        stem = corpus.format(language) + trial.split
+        sources = list(read_lines(trial.data / f"{stem}.en"))
+        drafts = list(map(unmarked, read_lines(trial.data / f"{stem}.{prefix}{language}")))
+        step = len(sources) // count
+        warm, *parts = (slice(start, step * count, step) for start in range(ROUNDS + 1))
+        model.translate(sources[warm], **options)  # loads the dictionaries
+        model.revise(drafts[warm], sources[warm], **options)
+        steered, revised, changed = [], [], 0
+        for part in parts:
+            free, _ = timed(partial(model.translate, sources[part]))
+            spent, found = timed(partial(model.translate, sources[part], **options))
+            steered.append(spent / free)
+            changed += sum(each.free is not None for each in found)
             revised.append(
-                cpu_seconds(partial(model.revise, drafts[part], sources[part], **options)) / free
+                timed(partial(model.revise, drafts[part], sources[part], **options))[0] / free
             )
         yield {
             "English to": NAMES[language],
             "control": " ".join(f"`--{name} {value}`" for name, value in options.items()),
             "lines": f"{ROUNDS} × {count}",
-            "the control adds": spread(added),
-            "revising takes": spread(revised),
+            "changed": f"{changed / (ROUNDS * count):.0%}",
+            "translating under it": spread(steered),
+            "revising": spread(revised),
         }
 
 

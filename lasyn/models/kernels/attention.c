@@ -43,13 +43,16 @@ INLINE void attend_one(const int64_t width, const float *query, const Memory *m,
     score(width, query, m, places, count, logits, room);
     for (int64_t head = 0; head < m->heads; head++) {
         float *own = logits + head * room;
-        if (bias)
-            for (int64_t j = 0; j < count; j++) own[j] += bias[(head + 1) * bias_stride - count + j];
+        for (int64_t j = 0; bias && j < count; j++)
+            own[j] += bias[(head + 1) * bias_stride - count + j];
         float scale = 1 / exponentiate(own, count, row_max(own, count), LOG2_E, own);
         int64_t at = head * width, end = at + width;
-        for (; at + 64 <= end; at += 64) mix(8, m->values + at, places, count, own, scale, out + at);
-        for (; at + 32 <= end; at += 32) mix(4, m->values + at, places, count, own, scale, out + at);
-        for (; at < end; at += 8) mix(1, m->values + at, places, count, own, scale, out + at);
+        for (; at + 64 <= end; at += 64)
+            mix(8, m->values + at, places, count, own, scale, out + at);
+        for (; at + 32 <= end; at += 32)
+            mix(4, m->values + at, places, count, own, scale, out + at);
+        for (; at < end; at += 8)
+            mix(1, m->values + at, places, count, own, scale, out + at);
     }
 }
 
@@ -75,7 +78,8 @@ int attend(const float *queries, int64_t query_stride, const float *keys, const 
             places[j] = (slots ? slots[at] : at) * stride;
         }
         const float *query = queries + r * query_stride;
-#define ATTEND(width) attend_one(width, query, &m, places, count, bias, bias_stride, logits, room, own)
+#define ATTEND(width) \
+    attend_one(width, query, &m, places, count, bias, bias_stride, logits, room, own)
         if (width == 64) ATTEND(64);
         else if (width == 32) ATTEND(32);
         else ATTEND(width);

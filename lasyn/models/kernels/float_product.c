@@ -82,7 +82,8 @@ static int sparse(const Product *p, Region r) {
                         sums[j] = _mm256_fmadd_ps(all(terms[at].value), weights, sums[j]);
                         if (j % 2) fetch(line + 2 * panel, 1);
                     }
-                UNROLLED for (int j = 0; j < 4; j++) write_sums(p, top + i, column + 8 * j, sums[j]);
+                UNROLLED for (int j = 0; j < 4; j++)
+                    write_sums(p, top + i, column + 8 * j, sums[j]);
             }
         }
     }

@@ -2,8 +2,8 @@
 //
 // AVX2 multiplies bytes into 16-bit lanes, and widening each result would halve its speed. So a
 // lane first sums its 32 products of a block of 64 inputs. That sum cannot overflow: it is at most
-// the product of the two norms, which the scales keep within the limits in products.py.
-// Inputs must be unsigned, so they are raised by 128, and a block's first line takes that off again.
+// the product of the two norms, which the scales keep within the limits in products.py. Inputs
+// must be unsigned, so they are raised by 128, and a block's first line takes that off again.
 #include "product.h"
 
 enum { BLOCK = 64, STEPS = BLOCK / 4, BLOCK_BYTES = (STEPS + 1) * LINE, RAISED = 128 };
@@ -37,8 +37,8 @@ static float quantise(const float *x, int64_t inputs, float norm, uint8_t *level
     float step = fmaxf(fmaxf(max_of(largest) / 127, sqrtf(max_of(longest)) / norm), 1e-14f);
     for (int64_t start = 0; start < parts(inputs, BLOCK) * BLOCK; start += 32) {
         Integers v[4];
-        UNROLLED for (int j = 0; j < 4; j++)
-            v[j] = _mm256_cvtps_epi32(load(x + start + 8 * j, inputs - start - 8 * j, 0) * (1 / step));
+        UNROLLED for (int64_t j = 0, at = start; j < 4; j++, at += 8)
+            v[j] = _mm256_cvtps_epi32(load(x + at, inputs - at, 0) * (1 / step));
         Integers bytes =
             _mm256_packs_epi16(_mm256_packs_epi32(v[0], v[1]), _mm256_packs_epi32(v[2], v[3]));
         bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
@@ -85,10 +85,12 @@ INLINE void tile(const int height, const Product *p, const Quantised *q, int64_t
                 sums[i][j] = _mm256_add_epi32(sums[i][j], _mm256_madd_epi16(lanes[i][j], ones));
     }
     UNROLLED for (int i = 0; i < height; i++)
-        UNROLLED for (int j = 0; j < 2; j++) write_scaled(p, q, row + i, column + 8 * j, sums[i][j]);
+        UNROLLED for (int j = 0; j < 2; j++)
+            write_scaled(p, q, row + i, column + 8 * j, sums[i][j]);
 }
 
-__attribute__((noinline)) static void dense(const Product *p, const Quantised *q, int64_t rows, Region r) {
+__attribute__((noinline))  // or its caller's constants would take the lanes' registers
+static void dense(const Product *p, const Quantised *q, int64_t rows, Region r) {
     int64_t lines = parts(STEPS + 1, parts(rows, TILE));
     for (int64_t column = r.left; column < r.right; column += PANEL) {
         const char *ahead = p->weights + (column / PANEL + 1) * q->blocks * BLOCK_BYTES;

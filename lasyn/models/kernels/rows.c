@@ -63,7 +63,8 @@ int top_k(const float *x, float *values, int64_t *columns, int64_t rows, int64_t
         int64_t *places = columns + r * count;
         for (int64_t at = count - 1; at >= 0; at--) sink(heap, places, count, at, own[at], at);
         for (int64_t at = count; at < size; at += 8) {
-            Floats above = _mm256_cmp_ps(load(own + at, size - at, -INFINITY), all(heap[0]), _CMP_GT_OQ);
+            Floats eight = load(own + at, size - at, -INFINITY);
+            Floats above = _mm256_cmp_ps(eight, all(heap[0]), _CMP_GT_OQ);
             for (int set = _mm256_movemask_ps(above); set; set &= set - 1) {
                 int64_t column = at + __builtin_ctz(set);
                 if (own[column] > heap[0]) sink(heap, places, count, 0, own[column], column);
