@@ -6,6 +6,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import tyro
 from timing import Command, compare
@@ -26,24 +27,30 @@ class Workers:
     sentences: Positional[Path]
     model: str = "multi30k-de-en"
     workers: int = 2
+    rounds: int = 5
 
     def run(self) -> None:
-        lines, seconds, texts = list(read_lines(self.sentences)), [], []
-        for count in (1, self.workers):
-            translator = lasyn.load(self.model, workers=count)
-            translator.translate(lines[: len(lines) // 4])  # starts the workers
-            start = time.perf_counter()
-            texts.append([each.text for each in translator.translate(lines)])
-            seconds.append(time.perf_counter() - start)
+        lines = list(read_lines(self.sentences))
+        pair = [lasyn.load(self.model, workers=count) for count in (self.workers, 1)]
+        # This pass also starts the workers.
+        texts = [[each.text for each in translator.translate(lines)] for translator in pair]
+        times = [[_wall_seconds(each, lines) for each in pair] for _ in range(self.rounds)]
+        gains = [one / several for several, one in times]
         row = {
             "model": f"`{self.model}`",
             "lines": len(lines),
             "workers": self.workers,
-            "seconds": f"{seconds[1]:.1f} / {seconds[0]:.1f}",
-            "throughput over one's": f"{seconds[0] / seconds[1]:.2f}",
+            "seconds": " / ".join(f"{median(each):.1f}" for each in zip(*times, strict=True)),
+            "throughput over one's": f"{median(gains):.2f} ({min(gains):.2f} to {max(gains):.2f})",
             "same text": sum(map(str.__eq__, *texts)) / len(lines),
         }
         _write("workers", markdown_table([row], {"lines": ",", "same text": ".1%"}))
+
+
+def _wall_seconds(translator: "lasyn.Translator", lines: list[str]) -> float:
+    start = time.perf_counter()
+    translator.translate(lines)
+    return time.perf_counter() - start
 
 
 @dataclass

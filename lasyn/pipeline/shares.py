@@ -16,7 +16,9 @@ Run = Callable[[list[Segment]], list[Translation]]
 def shares(lengths: Sequence[int], size: int) -> list[list[int]]:
     """The places of each share's lines: of like length, longest first, and about equal in sum."""
     total, done = sum(lengths) or 1, 0
-    found: list[list[int]] = [[] for _ in range(math.ceil(total / size))]
+    count = math.ceil(total / size)
+    count += count % 2 * (count > 1)  # an odd share would leave all workers but one idle
+    found: list[list[int]] = [[] for _ in range(count)]
     for at in sorted(range(len(lengths)), key=lambda at: -lengths[at]):
         found[min(done * len(found) // total, len(found) - 1)].append(at)
         done += lengths[at]
