@@ -34,6 +34,9 @@ class WordClasses:
         self.source_lang = source_lang
         self.tests = [WordTest.read(each, dictionary) for each in own.values()]
         self.of, self.first = lru_cache(1 << 14)(self._of), lru_cache(1 << 15)(self._first)
+        self._classified = lru_cache(1 << 13)(
+            self._classify
+        )  # a control's values share its classes
 
     @cached_property
     def marks(self) -> list[tuple[Mark, WordTest, Expression, Expression]]:
@@ -42,12 +45,15 @@ class WordClasses:
         ]
 
     def classify(self, draft: Tagged, source: str = "") -> list[int]:
-        classes = list(map(self.first, draft.words, draft.tags))
+        return list(self._classified(tuple(draft.words), tuple(draft.tags), source))
+
+    def _classify(self, words: Sequence[str], tags: Sequence[str], source: str) -> list[int]:
+        classes = list(map(self.first, words, tags))
         text = as_text(classes)
         for mark, test, before, after in self.marks:
             at = 0
             while (match := after.search(text, at)) and (at := match.start()) < len(text):
-                word, tag = draft.words[at], draft.tags[at]
+                word, tag = words[at], tags[at]
                 fits = test.has_tag(tag) and test.spelled(word) and before.search(text, 0, at)
                 if fits and self._in_source(mark, source):
                     classes[at] = self.names.ids[mark.name]

@@ -44,6 +44,8 @@ def declined(
         if old | cell <= each.features
         for other in forms.morphology.forms(each.lemma, overlaid(each.features, new), each.pos)[:1]
     ]
+    if at and draft.words[at].istitle():  # as the polite Ihr is
+        found = [each[0].upper() + each[1:] for each in found]
     return list(dict.fromkeys(found)) or [draft.words[at]] * bool(cells)
 
 

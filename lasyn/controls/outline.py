@@ -50,7 +50,8 @@ def slots_of(outline: Sequence[Entry], draft: Tagged, fixed: set[int], forms: Fo
             choices = {full: x for word, x in choices.items() for full in forms.unelided(word)}
         # A capital belongs to the start of a sentence, and not to the word that stood there.
         opens = before + 1 < len(words) and _starts(words, before + 1)
-        if at is not None and at != before + 1 and _starts(words, at) and at not in fixed:
+        kept = at in fixed or _in_table(entry, words)
+        if at is not None and at != before + 1 and _starts(words, at) and not kept:
             choices = _lowered(choices, "" if entry.conjugates else draft.tags[at], forms)
         opens &= at != before + 1 or entry.optional or entry.joined is not None
         if entry.optional:
@@ -58,6 +59,12 @@ def slots_of(outline: Sequence[Entry], draft: Tagged, fixed: set[int], forms: Fo
         slots.append(Slot(at, choices, opens))
         before = len(words) if at is None else at
     return slots
+
+
+def _in_table(entry: Entry, words: Sequence[str]) -> bool:
+    """Whether an inflection's table spells the word, with or without a capital."""
+    table = entry.form and entry.form.table
+    return bool(table and entry.place is not None and normal(words[entry.place]) in table)
 
 
 def _starts(words: Sequence[str], at: int) -> bool:

@@ -12,7 +12,7 @@ from lasyn.models.interface import Model, Reading, Source
 from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.supervision import check_in
 from lasyn.text.lines import clean
-from lasyn.text.syntax import Node
+from lasyn.text.syntax import Node, Parse
 from lasyn.text.vocabulary import Vocabulary
 from lasyn.text.words import split_words
 
@@ -44,6 +44,7 @@ class Reader:
         self.model, self.cache = model, {} if cache is None else cache
         self._readings: dict[tuple[tuple[int, ...], str], tuple[Reading, bool]] = {}
         self._splits, self._parsed = dict[str, Tagged](), dict[str, Tagged]()
+        self.parses: dict[str, Parse] = {}  # of the drafts that the parser has tagged
 
     def remember(self, sentence: Sentence, reading: Reading, scored: bool = True) -> None:
         self._readings[tuple(sentence.source), sentence.draft] = reading, scored
@@ -71,6 +72,7 @@ class Reader:
             new = list(dict.fromkeys(x.draft for x in sentences if x.draft not in self._parsed))
             splits = list(map(self.split, new))
             for each, parse in zip(splits, parser.parse(new) if new else (), strict=True):
+                self.parses[each.draft] = parse
                 self._parsed[each.draft] = each._replace(tags=list(map(_tag, parse)))
             return [self._parsed[each.draft] for each in sentences]
         found, names = [], self.model.tagset.names

@@ -1,43 +1,83 @@
-"""What makes a variant: another construction by the language's rules, or a safe rewording."""
+"""The screen for variants: whether one says what another does, and whether it is well formed."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from lasyn.controls.agreement.demands import discords
+from lasyn.controls.agreement.structure import Structure
 from lasyn.controls.anchor import fixed_words
+from lasyn.controls.editor import Editor
 from lasyn.controls.harm import lost_content, unknown_word
 from lasyn.controls.named import NamedControl
 from lasyn.controls.reader import Reader, Sentence, Tagged
 from lasyn.languages.forms import Forms
 from lasyn.languages.shipped import GENERAL
+from lasyn.text.coded import WORD
 from lasyn.text.lexicon import normal
 
-MOST_RULES = 2  # constructions on top of each other, such as the perfect with an adverb first
 # In the Penn, STTS and universal tag sets.
 NUMERAL, PRONOUN = re.compile("CARD|CD|NUM"), re.compile("PRP|PPER|PPOS|PIS|PRON")
 VERB, PREPOSITION = re.compile("V|MD|AUX"), re.compile("IN|APPR|ADP")
+PROPER, LINK = re.compile("NE|NNP|PROPN"), re.compile("KOU|PREL|SCONJ|WDT|WP")
+MODAL, ADVERB = re.compile("VM|MD"), re.compile("ADV|ADJD|PROAV|PTKANT|RB")
 
 
-def constructions(
-    sentences: Sequence[Sentence], controls: Sequence[NamedControl], reader: Reader
-) -> list[dict[str, int]]:
-    """Each sentence's drafts in other constructions, with the number of rules that made them."""
-    made = [{each.draft: 0} for each in sentences]
-    bases = [[each.draft] for each in sentences]
-    for control in (x for x in controls if x.definition.rewrite or x.definition.change):
-        todo = [
-            (at, sentences[at]._replace(draft=draft))
-            for at, own in enumerate(bases)
-            for draft in own[: None if control.name in GENERAL else 1]
-            if reader.fits(draft)
+class Screen:
+    """One model's tests of a variant, with its language's constructions."""
+
+    def __init__(self, editor: Editor) -> None:
+        self.forms, self.setting = editor.forms, editor.agreement.setting
+        named = (each for each in editor.controls if isinstance(each, NamedControl))
+        self.rules = [each for each in named if each.definition.variant]
+        general = (each for each in self.rules if each.name in GENERAL)
+        self.patterns = [x for x in general if "pattern" in x.definition.model_fields_set]
+
+    def fault(self, source: str, first: Tagged, other: Tagged) -> str | None:
+        """Why `other` may not say what `first` does."""
+        forms = self.forms
+        if _fixed(first, source, forms) != _fixed(other, source, forms):
+            return "it changes a name, a number or the kind of sentence"
+        if _negations(first, forms) != _negations(other, forms):
+            return "it adds or drops a negation"
+        if _tagged_as(PRONOUN, first) - _tagged_as(PRONOUN, other):
+            return "it changes a pronoun"
+        if _tagged_as(VERB, first) and not _tagged_as(VERB, other):
+            return "it has no verb"
+        if _loses_nuance(first, other):
+            return "it drops an adverb, or adds or drops a modal verb"
+        if _repeats(other) > _repeats(first):
+            return "it repeats itself"
+        helpers = {lemma for each in self.rules for lemma in each.table.helpers.split()}
+        pair = [_without(each, helpers, forms) for each in (first, other)]
+        # A preposition may stand for a verb, as "in" does for "wearing".
+        loose = [
+            x._replace(tags=["V" if PREPOSITION.match(y) else y for y in x.tags]) for x in pair
         ]
-        verdicts = control.rewrite([each for _, each in todo], reader) if todo else []
-        for (at, old), (draft, reason) in zip(todo, verdicts, strict=True):
-            if draft and not reason and draft not in made[at]:
-                made[at][draft] = rules = made[at][old.draft] + 1
-                # A control such as the passive is a large change, and is not built on.
-                bases[at] += [draft] * (control.name in GENERAL and rules < MOST_RULES)
-    return [{draft: rules for draft, rules in own.items() if rules} for own in made]
+        # Models often leave something out, so a translation may grow to the source's length.
+        grows = len(first.words) < len(other.words) <= len(WORD.findall(source))
+        changed = [
+            lost_content(a, b, b.words, forms)
+            if grows
+            else lost_content(a, b, (), forms) or lost_content(b, a, (), forms)
+            for a, b in (loose, pair)
+        ]
+        return (changed[0] and changed[1]) or unknown_word(first, other, forms)
+
+    def flaws(self, sentence: Sentence, reader: Reader) -> set[str]:
+        """A draft's unknown words, the patterns that it breaks, and phrases that do not agree."""
+        # A word with a capital may be a name, or a compound that no dictionary lists.
+        words = (x for x in reader.split(sentence.draft).words if x.isalpha() and x.islower())
+        found = {each for each in words if not self.forms.exists(each)}
+        for each in self.patterns:
+            if not each.holds(reader.tagged([sentence], each.table.parsed)[0], sentence.text):
+                found.add(each.label)
+        if self.setting:
+            reader.tagged([sentence], parsed=True)
+            parse = reader.parses[sentence.draft]
+            structure = Structure(sentence.draft, parse, self.setting.grammar)
+            found |= set(map(str.lower, discords(structure)))
+        return found
 
 
 def only_inflected(one: Sequence[str], other: Sequence[str], forms: Forms) -> bool:
@@ -51,40 +91,15 @@ def only_inflected(one: Sequence[str], other: Sequence[str], forms: Forms) -> bo
     )
 
 
-def rewording_fault(
-    source: str, first: Tagged, other: Tagged, controls: Sequence[NamedControl], forms: Forms
-) -> str | None:
-    """Why `other` may not say what `first` does."""
-    if _fixed(first, source, forms) != _fixed(other, source, forms):
-        return "it changes a name, a number or the kind of sentence"
-    if _negations(first, forms) != _negations(other, forms):
-        return "it adds or drops a negation"
-    if _tagged_as(PRONOUN, first) - _tagged_as(PRONOUN, other):
-        return "it changes a pronoun"
-    if _tagged_as(VERB, first) and not _tagged_as(VERB, other):
-        return "it has no verb"
-    if _repeats(other) > _repeats(first):
-        return "it repeats itself"
-    for each in (x for x in controls if x.name in GENERAL):
-        if each.holds(first, source) and not each.holds(other, source):
-            return f"it lacks {each.definition.meaning}"
-    helpers = {lemma for each in controls for lemma in each.table.helpers.split()}
-    pair = [_without(each, helpers, forms) for each in (first, other)]
-    # A preposition may stand for a verb, as "in" does for "wearing".
-    loose = [x._replace(tags=["V" if PREPOSITION.match(y) else y for y in x.tags]) for x in pair]
-    changed = [
-        lost_content(a, b, (), forms) or lost_content(b, a, (), forms) for a, b in (loose, pair)
-    ]
-    return (changed[0] and changed[1]) or unknown_word(first, other, forms)
-
-
 def _fixed(draft: Tagged, source: str, forms: Forms) -> Counter[str]:
     """A source without a full stop may be given one."""
     words = [normal(draft.words[at]) for at in fixed_words(draft.words, source)]
     if draft.draft.islower() and forms.morphology:  # a German Park is a park, and no name
         common = forms.morphology.words.lemmas
         words = [each for each in words if not (each.isalpha() and each in common)]
-    fixed = Counter(words)
+    # A capital at the source's start is no sign of a name, so the tag decides.
+    opening = Counter(map(normal, WORD.findall(source)[:1])) & _tagged_as(PROPER, draft)
+    fixed = Counter(words) | opening
     return (fixed | _tagged_as(NUMERAL, draft)) - Counter("." * source[-1:].isalnum())
 
 
@@ -96,6 +111,15 @@ def _tagged_as(kind: re.Pattern, draft: Tagged) -> Counter[str]:
 def _negations(draft: Tagged, forms: Forms) -> int:
     pattern = forms.language.forms.negations
     return sum(bool(re.fullmatch(pattern, normal(word))) for word in draft.words)
+
+
+def _loses_nuance(first: Tagged, other: Tagged) -> bool:
+    """An adverb may go for another, for a modal verb or for a phrase, but not for nothing."""
+    modals, adverbs, phrases = (
+        _tagged_as(kind, other).total() - _tagged_as(kind, first).total()
+        for kind in (MODAL, ADVERB, PREPOSITION)
+    )
+    return modals + adverbs + max(0, phrases) < 0 or modals > max(0, -adverbs)
 
 
 def _repeats(draft: Tagged) -> int:

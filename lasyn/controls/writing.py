@@ -88,7 +88,7 @@ def _gap(draft: Tagged, before: Placed, own: Placed) -> str:
         return ""
     if len(word) > 1 and word.startswith("-") and not (old_own and before_own):
         return ""
-    if at is not None and not re.search(r"\w", word):  # punctuation keeps its distance
+    if not re.search(r"\w", word):  # punctuation keeps its distance
         return before_own
     if left is not None and re.fullmatch(r"\W\w.*", "".join(draft.words[left : left + 2])):
         return after_left

@@ -94,6 +94,7 @@ class DictionaryTable(FrozenSchema):
     regular: Regex = "(?!)"  # listed lemmas that are verbs even if the list lacks their forms
     particles: str = ""  # of separable verbs
     respell: tuple[tuple[Regex, str], ...] = ()  # older spellings, and today's
+    auxiliaries: tuple[tuple[Regex, str], ...] = ()  # lemmas whose perfect ablaut gets wrong
     variants: tuple[Variant, ...] = ()
     nominals: NominalTable | None = None
     subjects: tuple[Pronoun, ...] = ()
@@ -180,6 +181,7 @@ class Definition(Schema):
     change: list[Change] = []
     rewrite: list[Rewrite] = []
     variant: bool = False
+    marked: bool = False  # as a variant, it stresses a phrase or is formal, and so comes later
     gender: Literal["Masc", "Fem"] | None = None  # what the control's `people` become
     cues: str = ""  # a sentence holds unless some word is spelled as one of these classes
     refuse: list[Obstacle] = []  # in the draft

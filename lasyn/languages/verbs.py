@@ -69,7 +69,8 @@ class Verbs:
 
     def auxiliary(self, lemma: str) -> str | None:
         """The lemma of the verb that makes its perfect."""
-        return getattr(self._conjugated(lemma), "auxiliary", None)
+        listed = (x for lemmas, x in self.table.auxiliaries if re.fullmatch(lemmas, lemma))
+        return next(listed, None) or getattr(self._conjugated(lemma), "auxiliary", None)
 
     @cached_property
     def _irregular(self) -> dict[str, list[str]]:

@@ -64,8 +64,7 @@ class Pipeline:
         segments = self.retrier.retry(draft(segments, search), search, self._insist)
         segments = doubt(segments, Reader(model, cache)) if self.writer else segments
         edit = partial(guarded, revise=partial(self.revise, cache=cache))
-        segments = edit(list(map(self.varier.reworded, segments)))
-        segments = self.varier.finish(segments, Reader(model, cache), edit)
+        segments = self.varier.vary(segments, Reader(model, cache), edit)
         return list(map(counted, self._finish(segments)))
 
     def revise(self, segments: Sequence[Segment], cache: EncoderCache | None) -> list[Segment]:

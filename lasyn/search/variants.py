@@ -28,21 +28,25 @@ def pick_variants(
     count: int,
     diversity: float,
     allowed: Callable[[int, list[int]], bool] = lambda at, picked: True,
+    alike: Callable[[int, int], bool] = lambda one, other: False,
 ) -> list[int]:
     """The first of `pool`, then each time the one with the most merit beside those picked.
 
-    `allowed` may be slow: it is asked only about a member whose turn has come.
+    `allowed` may be slow: it is asked only about a member whose turn has come. Those come
+    first that are built `alike` to none of the picks, and then those with new tags.
     """
     grams = cache(lambda at: _ngrams(pool[at].words))
     overlap = cache(lambda one, other: _f_score(grams(one), grams(other)))
+    same = cache(alike)
     picked, left = list(range(len(pool)))[:1], list(range(1, len(pool)))
 
-    def merit(at: int) -> tuple[bool, bool, float]:
+    def merit(at: int) -> tuple[bool, bool, bool, float]:
         each, first = pool[at], pool[0]
         shared = sum(overlap(at, other) for other in picked) / len(picked)
         # Dropping words is the cheapest way to differ, so a shorter translation pays for it.
         dropped = max(0.0, 1 - len(each.words) / max(1, len(first.words)))
         return (
+            not any(same(at, other) for other in picked),
             all(each.tags != pool[other].tags for other in picked),
             each.closed == first.closed,
             each.score - diversity * shared - dropped,

@@ -11,8 +11,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import ctranslate2
 import torch
-from peers import Transformers
+from peers import BASE
 from trial import Row, Trial, shipped
 
 from lasyn.options import SearchOptions
@@ -26,12 +27,23 @@ TEMPERATURES, STRENGTHS = (0.5, 0.75), (0.05, 0.3)
 Outputs = list[list[str]]
 
 
-def sampled(lines: list[str], temperature: float) -> Outputs:
-    peer = Transformers("de").use_onednn()
-    torch.manual_seed(1)
-    settings = {"do_sample": True, "num_beams": 1, "num_return_sequences": OUTPUTS}
-    texts = peer.translate(lines, temperature=temperature, early_stopping=False, **settings)
-    return [texts[at : at + OUTPUTS] for at in range(0, len(texts), OUTPUTS)]
+def sampled(folder: Path, lines: list[str], temperature: float) -> Outputs:
+    """By CTranslate2, among the 50 likeliest pieces as is transformers' default."""
+    if not folder.exists():
+        ctranslate2.converters.TransformersConverter(BASE).convert(str(folder))
+    vocabulary = shipped("de")._model.vocabulary
+    names: list[str] = vocabulary.pieces  # type: ignore[attr-defined]
+    ids = {name: at for at, name in enumerate(names)}
+    ctranslate2.set_random_seed(1)
+    found = ctranslate2.Translator(str(folder), intra_threads=1).translate_batch(
+        [[names[at] for at in vocabulary.encode_source(each)] for each in lines],
+        max_batch_size=32,
+        beam_size=1,
+        num_hypotheses=OUTPUTS,
+        sampling_topk=50,
+        sampling_temperature=temperature,
+    )
+    return [[vocabulary.decode([ids[x] for x in own]) for own in each.hypotheses] for each in found]
 
 
 @torch.inference_mode()
@@ -47,10 +59,13 @@ def searched(lines: list[str], strength: float) -> Outputs:
 
 
 def run_methods(trial: Trial, sources: list[str]) -> dict[str, Outputs]:
-    found = trial.controlled("de", sources, variants=OUTPUTS, no_split=True)
-    methods = {"`--variants 5`": [each["all"] for each in found]}
+    # In parts, so that a long run can be taken up again.
+    parts = (sources[at : at + BLIND_LINES] for at in range(0, len(sources), BLIND_LINES))
+    found = (trial.controlled("de", each, variants=OUTPUTS, no_split=True) for each in parts)
+    methods = {"`--variants 5`": [each["all"] for part in found for each in part]}
     runs = {"n-best list": partial(searched, sources, 0)}
-    runs |= {f"sampling, {x}": partial(sampled, sources, x) for x in TEMPERATURES}
+    draw = partial(sampled, trial.work / "ctranslate2", sources)
+    runs |= {f"sampling, {x}": partial(draw, x) for x in TEMPERATURES}
     runs |= {f"diverse beam search, {x}": partial(searched, sources, x) for x in STRENGTHS}
     # All get today's spelling, which would otherwise tell ours apart.
     modern = shipped("de")._pipeline.speller.spell_text

@@ -13,7 +13,6 @@ from lasyn.search.drafters.frozen import FrozenDrafter
 
 
 class Drafter(Protocol):
-    varies: bool  # its pools are rich in constructions, so that rules need not add any
     variant_margin: float  # nats that a variant may be less likely than the first translation
 
     def check(self, options: SearchOptions, templates: Sequence[Templates] = ()) -> None:

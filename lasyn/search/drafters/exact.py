@@ -13,7 +13,7 @@ from lasyn.search.pieces.steering import Steering
 
 
 class ExactDrafter:
-    varies, variant_margin = True, 7.0
+    variant_margin = 7.0
 
     def __init__(self, model: LatentModel) -> None:
         self.model = model

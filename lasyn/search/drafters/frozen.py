@@ -27,7 +27,7 @@ POOL_PER_VARIANT = 2.4
 
 
 class FrozenDrafter:
-    varies, variant_margin = False, 2.5
+    variant_margin = 2.5
 
     def __init__(self, model: GraftedModel) -> None:
         self.model = model

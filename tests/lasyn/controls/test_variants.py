@@ -4,7 +4,7 @@ import pytest
 
 import lasyn
 from lasyn.controls.reader import Tagged
-from lasyn.controls.variants import only_inflected, rewording_fault
+from lasyn.controls.variants import only_inflected
 from lasyn.search.variants import Member, pick_variants
 
 CAR = "My sister bought a beautiful car."
@@ -30,6 +30,7 @@ def test_new_constructions_come_first_and_punctuation_makes_no_variant():
     pool = [Member.of(*tagged(each)[2:], -at) for at, each in enumerate(shapes)]
     assert pick_variants(pool, 9, 0.0) == [0, 5, 4, 2]
     assert pick_variants(pool, 2, 0.0, lambda at, picked: at != 5) == [0, 4]
+    assert pick_variants(pool, 2, 0.0, alike=lambda at, other: at != 2) == [0, 2]
     assert pick_variants([], 2, 0.0) == []
 
 
@@ -53,14 +54,23 @@ def test_diversity_trades_score_for_fewer_shared_words():
         ("rote/ADJA", "neue/ADJA rote/ADJA", "“neue”"),
         ("rote/ADJA", "rote/ADJA rote/ADJA", "repeats"),
         ("kauft/VVFIN ", "", "no verb"),
+        ("./$.", "können/VMINF ./$.", "modal verb"),
         ("Autos", "Autrox", "not in the dictionary"),
     ],
 )
 def test_a_rewording_says_what_the_first_translation_says(german, old, new, fault):
-    varier, source = german._pipeline.varier, "Today Tom buys her two red cars."
     pair = tagged(FIRST), tagged(FIRST.replace(old, new))
-    found = rewording_fault(source, *pair, varier.rules, varier.editor.forms)
+    found = german._pipeline.varier.screen.fault("Tom buys her two red cars.", *pair)
     assert fault in found if fault else found is None
+
+
+def test_a_rewording_may_add_only_what_the_source_has_room_for(german):
+    fault = german._pipeline.varier.screen.fault
+    short = tagged("Warte/VVIMP hier/ADV ./$.")
+    long = tagged("Warte/VVIMP hier/ADV einen/ART Moment/NN ./$.")
+    assert fault("Wait here a moment.", short, long) is None
+    assert "Moment" in fault("Wait here.", short, long)
+    assert "adverb" in fault("Wait here.", short, tagged("Warte/VVIMP ./$."))
 
 
 def test_other_forms_of_the_same_words_are_no_variant(german):
@@ -86,7 +96,32 @@ def test_variants_survive_a_ban_a_term_and_a_control(german):
     results = banned, required, active = german.translate([CAR] * 3, requests=requests, variants=3)
     for each in results:
         assert each.status != "failed" and len(set(texts(each))) == 3
-        assert len({tuple(x.tags) for x in each.hypotheses}) == 3 - (each is active)
+        assert len({tuple(x.tags) for x in each.hypotheses}) == 3
     assert not any("Auto" in each.words for each in banned.hypotheses)
     assert all("Fahrzeug" in each.words for each in required.hypotheses)
     assert not any("wurde" in each.words for each in active.hypotheses)
+
+
+def test_five_variants_are_built_in_five_ways_and_keep_the_polite_capital(german):
+    car, password = german.translate([CAR, "You can change your password later."], variants=5)
+    assert set(texts(car)) == {
+        "Meine Schwester kaufte ein schönes Auto.",
+        "Meine Schwester hat ein schönes Auto gekauft.",
+        "Ein schönes Auto kaufte meine Schwester.",
+        "Ein schönes Auto hat meine Schwester gekauft.",
+        "Ein schönes Auto wurde von meiner Schwester gekauft.",
+    }
+    assert len(texts(password)) == 5 and not password.warnings
+    assert all({"Sie", "Ihr"} <= set(each.words) for each in password.hypotheses)
+
+
+def test_a_faulty_first_translation_is_not_rebuilt(german):
+    (result,) = german.translate(["In the living room there was a huge spider."], variants=4)
+    assert "eine riesige Spinnen" in result.text
+    assert len(texts(result)) == 4 and not any("Spinnen" in each for each in texts(result)[1:])
+
+
+def test_placeholders_without_numbers_keep_their_order(german):
+    (result,) = german.translate(["We sent %s to %d people yesterday."], variants=8)
+    assert len(texts(result)) > 3
+    assert all(each.index("%s") < each.index("%d") for each in texts(result))
