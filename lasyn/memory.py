@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+from functools import cache
 
 C_LIBRARY = ctypes.CDLL(None) if sys.platform == "linux" else None
 # oneDNN and torch each keep a kernel for every shape of matrix product, by default 1,024 of them.
@@ -13,6 +14,15 @@ def bound_kernel_caches() -> None:
     """Call it before the first product."""
     for name in KERNEL_CACHES:
         os.environ.setdefault(name, "128")
+
+
+@cache
+def reuse_large_blocks() -> None:
+    """Let glibc keep a step's freed matrices for the next step, which spares their page faults.
+
+    It keeps blocks up to the size of the largest that it has seen freed, at most 32 MiB.
+    """
+    bytes(31 << 20)
 
 
 def release_memory() -> None:

@@ -11,7 +11,7 @@ from lasyn.text.vocabulary import Specials
 
 Key = TypeVar("Key")
 BUDGET = 10_000  # hypotheses times source pieces in one batch, which bounds memory at any beam
-GPU_FACTOR = 20
+GPU_FACTOR, USUAL_WIDTH = 20, 512
 # Supervised work can be stopped only between two steps, so its batches are smaller. A step's time
 # and memory grow with the hypotheses, however short their sources are.
 SUPERVISED_PIECES, SUPERVISED_HYPOTHESES = 500, 120
@@ -41,9 +41,9 @@ def by_length(lengths: Mapping[Key, int], pieces: int, factor: int = 1) -> Itera
         keys = keys[size:]
 
 
-def room(beam: int, device: torch.device) -> int:
-    """The source pieces in one batch of a search."""
-    return BUDGET * batch_factor(device) // beam
+def room(beam: int, device: torch.device, width: int = USUAL_WIDTH) -> int:
+    """The source pieces in one batch of a search. A narrow model's caches leave room for more."""
+    return BUDGET * batch_factor(device) * (1 + (2 * width <= USUAL_WIDTH)) // beam
 
 
 def batch_factor(device: torch.device) -> int:
@@ -51,10 +51,10 @@ def batch_factor(device: torch.device) -> int:
 
 
 def in_batches(
-    sources: Sequence[list[int]], beam: int, model: Placed
+    sources: Sequence[list[int]], beam: int, model: Placed, width: int = USUAL_WIDTH
 ) -> Iterator[tuple[list[int], Tensor]]:
     """The places of each batch's sources, and those sources (B, N)."""
-    lengths, pieces = list(map(len, sources)), room(beam, model.device)
+    lengths, pieces = list(map(len, sources)), room(beam, model.device, width)
     factor = batch_factor(model.device)
     if is_supervised():
         least = min(pieces // factor, SUPERVISED_PIECES) * beam // SUPERVISED_HYPOTHESES

@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.memory import reuse_large_blocks
 from lasyn.models.backbone import DROPPED
 from lasyn.models.kernels.attention import Reach, attend, can_attend
 from lasyn.models.kernels.memory import large_empty
@@ -59,6 +60,7 @@ class KeyCache:
         width: int,
         capacity: int = FIRST_CAPACITY,
     ) -> None:
+        reuse_large_blocks()
         slots = min(capacity * len(like) * beam, MOST_FIRST_SLOTS)
         self.stores = [large_empty(like, 2, slots, heads, width) for _ in range(layers)]  # k|v
         self.used, self.heads = 0, heads

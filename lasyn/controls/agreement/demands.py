@@ -49,7 +49,7 @@ class Agreeing(Demand):
         edits = []
         for at, each in enumerate(sentences):
             alone = cache(partial(align, [(each.text, each.draft)]))
-            own = partial(list, known[at : at + 1]) if known else alone
+            own: Aligning = partial(known.__getitem__, slice(at, at + 1)) if known else alone
             edits.append(self._edited(each, reader, own))
         self.setting.parser.parse([verdict.draft for verdict, _ in edits if verdict.draft])
         return [self._checked(x, *edit) for x, edit in zip(sentences, edits, strict=True)]

@@ -33,6 +33,10 @@ class Network:
     def device(self) -> torch.device:
         return self.head.output.device
 
+    @property
+    def width(self) -> int:
+        return self.head.output.size(1)
+
     def starts_word(self, piece: int, tag: int) -> bool:
         if self.word_starts is None:
             return tag != self.tagset.ids[CONTINUE]

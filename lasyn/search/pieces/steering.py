@@ -137,7 +137,8 @@ class Steering:
         avoid: Sequence[list[list[int]]] = (),
         pruning: Pruning | None = None,
     ) -> list[list[Finished]]:
-        size = max(1, room(options.beam, source.device) // source.size(1))
+        width = max(each.width for each in self.networks)
+        size = max(1, room(options.beam, source.device, width) // source.size(1))
         size = -(-len(source) // max(1, -(-len(source) // size))) or 1  # parts of equal size
         found, pad = [], self.networks[0].backbone.specials.pad
         for start in range(0, len(source), size):
