@@ -70,5 +70,31 @@ def top_k(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return top, columns.gather(1, places)
 
 
+class TopProducts:
+    """`top_k` of `x * factors * (left @ right.T)`, where nothing is negative. Only by the kernel.
+
+    With a weight u for each of the Z terms, a sum is at most max(left · u) times Σ right / u.
+    """
+
+    def __init__(self, right: Tensor) -> None:
+        self.right = right.contiguous()  # (V, Z)
+        self.weights = right.mean(0).clamp_min_(1e-30)  # the tightest of the simple choices
+        self.caps = (right / self.weights).sum(1) * 1.001  # with room for rounding
+
+    def __call__(
+        self, x: Tensor, factors: Tensor, left: Tensor, count: int
+    ) -> tuple[Tensor, Tensor]:
+        """(R, V), (V,), (R, Z) -> values and columns, (R, count) each"""
+        if (x.size(1), left.size(1)) != self.right.shape or not 0 < count <= x.size(1):
+            raise ValueError(f"cannot take {count} from {x.shape} and {left.shape}")
+        top = x.new_empty(len(x), count)
+        columns = torch.empty_like(top, dtype=torch.long)
+        inputs = x, factors, left, self.right, self.caps * factors, (left * self.weights).amax(1)
+        sizes = *x.shape, left.size(1), count
+        tensors = (each.contiguous() for each in inputs)
+        call("top_products", *tensors, top, columns, *sizes, work=8 * x.numel())
+        return top, columns
+
+
 def _sizes(x: Tensor) -> tuple[int, int]:
     return x.numel() // x.size(-1), x.size(-1)

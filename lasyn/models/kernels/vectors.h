@@ -9,6 +9,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#define EACH_ROW _Pragma("omp parallel for num_threads(threads)") for (int64_t r = 0; r < rows; r++)
 #define LOG2_E 1.44269504f
 
 typedef __m256 Floats;

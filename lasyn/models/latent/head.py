@@ -16,7 +16,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from lasyn.models.kernels.rows import LOG2_E, shifted_exp2_
+from lasyn.models.kernels.rows import LOG2_E, TopProducts, shifted_exp2_
 from lasyn.models.products import Product
 
 ANCHOR = "decoder.latent.anchor"  # stored weights may lack it, which means 0
@@ -118,6 +118,10 @@ class Head:
     def sum_over_tags(self) -> Product:
         """(N, Z) -> (N, V), weighted by `exp_b`."""
         return Product(self.exp_b_by_word)
+
+    @cached_property
+    def top_over_tags(self) -> TopProducts:
+        return TopProducts(self.exp_b_by_word)
 
     @cached_property
     def b_by_word(self) -> Tensor:

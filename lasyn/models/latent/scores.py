@@ -4,13 +4,17 @@ P (row, set of tags) pairs, C candidate pieces, Z tags, V pieces.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.models.kernels.library import suits
 from lasyn.models.latent.head import Head, cut_exp, row_chunks
+
+# For some rows and a count, the largest masses and their pieces.
+Top = Callable[[Tensor | slice, int], tuple[Tensor, Tensor]]
 
 
 def log_sum(x: Tensor, largest: Tensor) -> Tensor:
@@ -65,13 +69,29 @@ class StepScores:
 
         Without arguments, for every row and over all tags. Tiny entries may underflow to zero.
         """
+        mixes, scale = self._mixes(rows, tags)
+        first, *others = (
+            _mass(head, mix, norm.exp_a, rows)
+            for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)
+        )
+        return sum(others, first), scale
+
+    @property
+    def finds_top(self) -> bool:
+        """Whether `top_mass` works."""
+        return len(self.heads) == 1 and suits(self.normalised[0].exp_a)
+
+    def top_mass(self, factors: Tensor) -> tuple[Top, Tensor]:
+        """As `mass` without arguments, times `factors` (V,), and only where it is large."""
+        ((mix,), scale), exp_a = self._mixes(None, None), self.normalised[0].exp_a
+        top = self.heads[0].top_over_tags
+        return lambda rows, count: top(exp_a[rows], factors, mix[rows], count), scale
+
+    def _mixes(self, rows: Tensor | None, tags: Tensor | None) -> tuple[list[Tensor], Tensor]:
+        """Each head's weights for the rows of exp B, (P, Z), and their common log scale (P, 1)."""
         mixes = []
         for head, norm, weights in zip(self.heads, self.normalised, self.weights, strict=True):
             mix = weights + norm.shift + head.b_shift - math.log(len(self.heads))
             mixes.append(mix if tags is None else mix[rows].masked_fill_(~tags, -math.inf))
         scale = torch.stack(mixes).amax((0, 2))[:, None]
-        first, *others = (
-            _mass(head, cut_exp(mix - scale), norm.exp_a, rows)
-            for head, norm, mix in zip(self.heads, self.normalised, mixes, strict=True)
-        )
-        return sum(others, first), scale
+        return [cut_exp(each - scale) for each in mixes], scale

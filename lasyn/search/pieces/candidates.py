@@ -14,7 +14,7 @@ from torch import Tensor
 from lasyn.models.kernels.rows import top_k
 from lasyn.models.latent.head import row_chunks
 from lasyn.models.latent.network import Network
-from lasyn.models.latent.scores import StepScores, log_sum
+from lasyn.models.latent.scores import StepScores, Top, log_sum
 from lasyn.options import SearchOptions
 from lasyn.search.automata.automaton import DEAD
 from lasyn.search.automata.moves import FIRST_PIECE, LATER_PIECE, Constraint, Moves
@@ -106,17 +106,9 @@ class Proposer:
         every = torch.arange(len(places), device=places.device)
         if self.moves is None:
             rows, tags, kinds = every, None, torch.zeros_like(every)
-            mass, scale = scores.mass()
         else:
             rows, move = (self.moves.next[places] != DEAD).nonzero().T
             tags, kinds = self.moves.tags[places[rows], move], self.moves.pieces[places[rows], move]
-            mass, scale = scores.mass(rows, tags)
-        if tags is None or self.network.word_starts is None:
-            mass[:, self.penalised] *= self.factor[0, self.penalised]
-        else:
-            mass *= self.factor[kinds]
-        if banned is not None:
-            mass.masked_fill_(banned[rows], 0)
 
         def exact(pairs: Tensor, pieces: Tensor) -> tuple[Tensor, Tensor]:
             joint = scores.log_joint(rows[pairs], pieces)
@@ -126,7 +118,7 @@ class Proposer:
                 score.masked_fill_(banned[rows[pairs, None], pieces], -math.inf)
             return score, tag
 
-        score, piece, tag = self._best(mass, scale, exact, kept)
+        score, piece, tag = self._best(*self._top(scores, rows, tags, kinds, banned), exact, kept)
         if wanted is not None:
             extra_score, extra_tag = exact(every, wanted)
             extra_score.masked_fill_((wanted[..., None] == piece[:, None]).any(-1), -math.inf)
@@ -157,6 +149,26 @@ class Proposer:
             end_joint[:, 0].exp().sum(-1) + scores.log_prior[:, self.stops].exp().sum(-1) > 0.5,
         )
 
+    def _top(
+        self,
+        scores: StepScores,
+        rows: Tensor,
+        tags: Tensor | None,
+        kinds: Tensor,
+        banned: Tensor | None,
+    ) -> tuple[Top, Tensor]:
+        """The pieces with the most mass for each (row, move) pair, and that mass's log scale."""
+        if tags is None and banned is None and scores.finds_top:
+            return scores.top_mass(self.factor[0])
+        mass, scale = scores.mass() if tags is None else scores.mass(rows, tags)
+        if tags is None or self.network.word_starts is None:
+            mass[:, self.penalised] *= self.factor[0, self.penalised]
+        else:
+            mass *= self.factor[kinds]
+        if banned is not None:
+            mass.masked_fill_(banned[rows], 0)
+        return lambda pairs, count: top_k(mass[pairs], count), scale
+
     def _reduce(self, joint: Tensor, tags: Tensor | None) -> tuple[Tensor, Tensor]:
         """A score and a best tag for each candidate: (P, C, Z) -> (P, C) each"""
         allowed = joint if tags is None else joint.masked_fill(~tags, -math.inf)
@@ -167,24 +179,24 @@ class Proposer:
         return score, tag
 
     def _best(
-        self, mass: Tensor, scale: Tensor, exact: Exact, kept: int
+        self, top: Top, scale: Tensor, exact: Exact, kept: int
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The K best pieces of each of P (row, move) pairs: score, piece and tag, (P, K) each.
 
-        A piece's `mass` (P, V) bounds its score from above. So only the top-k by mass are scored
+        A piece's mass bounds its score from above. So only the top-k by mass are scored
         exactly, and k grows until the K-th score beats the mass of every piece left out.
         """
-        shape = (len(mass), kept)
-        score = mass.new_empty(shape)
-        piece, tag = (mass.new_empty(shape, dtype=torch.long) for _ in range(2))
-        pairs = torch.arange(len(mass), device=mass.device)
+        shape = (len(scale), kept)
+        score = scale.new_empty(shape)
+        piece, tag = (scale.new_empty(shape, dtype=torch.long) for _ in range(2))
+        pairs = torch.arange(len(scale), device=scale.device)
         loose = self.options.latent_score == "joint" or self.fidelity
         count = min(kept + (max(4, kept // 2) if loose else 1), self.size)
         while len(pairs):
             uncertain = []
-            for part in row_chunks(len(pairs), count * 64, mass.device):
+            for part in row_chunks(len(pairs), count * 64, scale.device):
                 some = pairs[part]
-                bound, pieces = top_k(mass if len(some) == len(mass) else mass[some], count)
+                bound, pieces = top(slice(None) if len(some) == len(scale) else some, count)
                 values, tags = exact(some, pieces)
                 score[some], order = values.topk(kept)
                 piece[some], tag[some] = pieces.gather(1, order), tags.gather(1, order)

@@ -7,6 +7,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+import lasyn
 from lasyn.models.kernels import library, rows
 from lasyn.models.kernels.attention import Reach, attend
 from lasyn.models.kernels.products import (
@@ -140,6 +141,34 @@ def test_the_operations_on_rows_are_right(size, compiled, monkeypatch):
     powers = (x - x.amax(1, keepdim=True)).double().exp2()
     assert torch.equal(rows.shifted_exp2_(x), wide.amax(1, keepdim=True).float())
     torch.testing.assert_close(x.double(), powers, atol=1e-37, rtol=5e-7)
+
+
+@pytest.mark.parametrize(("size", "depth", "count"), [(1, 1, 1), (9, 5, 9), (1003, 47, 6)])
+def test_the_top_products_are_those_of_the_whole_matrix(size, depth, count):
+    shapes = (30, size), (size,), (30, depth), (size, depth)
+    x, factors, left, right = ((3 * torch.randn(each)).exp() for each in shapes)
+    factors[1::7] = 0
+    whole = x.double() * factors * (left.double() @ right.double().T)
+    top, columns = rows.TopProducts(right)(x, factors, left, count)
+    assert torch.equal(columns.sort().values, whole.topk(count).indices.sort().values)
+    torch.testing.assert_close(top, whole.gather(1, columns).float(), atol=0, rtol=1e-5)
+
+
+def test_our_own_model_finds_the_same_with_torch_alone(monkeypatch):
+    def run():
+        model, lines = (
+            lasyn.load("multi30k-de-en"),
+            ["Ein Mann liest.", "Zwei Hunde rennen im Park."],
+        )
+        calls = {}, {"nbest": 5, "latent_score": "joint"}, {"tag_pattern": "EX _*", "beam": 3}
+        results = (each for options in calls for each in model.translate(lines, **options))
+        return [each for result in results for each in result.hypotheses]
+
+    found = run()
+    monkeypatch.setattr(library, "_library", lambda: None)
+    plain = run()
+    assert [(each.text, each.tags) for each in found] == [(x.text, x.tags) for x in plain]
+    assert [each.score for each in found] == pytest.approx([x.score for x in plain], abs=1e-4)
 
 
 def test_training_and_other_types_are_left_to_torch():
