@@ -46,11 +46,12 @@ class Agreeing(Demand):
         known = align([(x.text, x.draft) for x in sentences]) if self.always_aligns else ()
         # The parser is faster on a batch, and then answers for each sentence from memory.
         self.setting.parser.parse([x.draft for x in sentences if len(x.draft) <= LONGEST])
-        edits = []
-        for at, each in enumerate(sentences):
-            alone = cache(partial(align, [(each.text, each.draft)]))
-            own: Aligning = partial(known.__getitem__, slice(at, at + 1)) if known else alone
-            edits.append(self._edited(each, reader, own))
+
+        @cache
+        def aligned(at: int) -> Sequence[Aligned]:
+            return known[at : at + 1] or align([(sentences[at].text, sentences[at].draft)])
+
+        edits = [self._edited(x, reader, partial(aligned, at)) for at, x in enumerate(sentences)]
         self.setting.parser.parse([verdict.draft for verdict, _ in edits if verdict.draft])
         return [self._checked(x, *edit) for x, edit in zip(sentences, edits, strict=True)]
 
