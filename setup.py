@@ -7,7 +7,7 @@ from setuptools import Extension, setup
 
 SOURCES = Path("lasyn/models/kernels")
 KERNELS = Extension(
-    "_lasyn_kernels_1",  # as lasyn/models/kernels/library.py names it
+    "_lasyn_kernels_2",  # as lasyn/models/kernels/library.py names it
     sorted(map(str, SOURCES.glob("*.c"))),
     depends=sorted(map(str, SOURCES.glob("*.h"))),
     # Without contraction, every path rounds alike. Python's own -fwrapv would slow the loops.

@@ -30,7 +30,7 @@ INLINE void tile(const int height, const Product *p, int64_t row, int64_t column
         }
 }
 
-static int dense(const Product *p, Region r) {
+static void dense(const Product *p, Region r) {
     int64_t rows = r.bottom - r.top;
     int64_t block = parts(parts(rows, parts(rows, ROW_BLOCK)), TILE) * TILE;
     for (int64_t top = r.top; top < r.bottom; top += block) {
@@ -44,7 +44,6 @@ static int dense(const Product *p, Region r) {
             }
         }
     }
-    return DONE;
 }
 
 static int64_t list_terms(const float *x, int64_t inputs, Term *terms) {
@@ -95,11 +94,15 @@ static int sparse(const Product *p, Region r) {
 static int region(const Product *p, Region r) {
     int64_t nonzero = 0, sample = least(p->inputs, DEPTH);
     for (int64_t k = 0; k < sample; k++) nonzero += p->x[r.top * p->inputs + k] != 0;
-    return 5 * nonzero < sample ? sparse(p, r) : dense(p, r);
+    if (5 * nonzero < sample) return sparse(p, r);
+    // A single tile waits for memory, which delivers one panel at a time sooner than two.
+    (p->wide && r.bottom - r.top > TILE ? wide_float_dense : dense)(p, r);
+    return DONE;
 }
 
 int float_product(const float *x, const char *weights, const float *bias, const float *factors,
-                  float *out, int64_t rows, int64_t inputs, int64_t columns, int64_t threads) {
-    Product p = {x, weights, NULL, bias, factors, out, inputs, columns, 0};
+                  float *out, int64_t rows, int64_t inputs, int64_t columns, int64_t wide,
+                  int64_t threads) {
+    Product p = {x, weights, NULL, bias, factors, out, inputs, columns, .wide = wide};
     return in_regions(region, &p, rows, threads);
 }

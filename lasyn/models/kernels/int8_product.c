@@ -6,18 +6,6 @@
 // must be unsigned, so they are raised by 128, and a block's first line takes that off again.
 #include "product.h"
 
-enum { BLOCK = 64, STEPS = BLOCK / 4, BLOCK_BYTES = (STEPS + 1) * LINE, RAISED = 128 };
-
-typedef struct {
-    uint8_t *levels;  // (tiles, blocks, TILE, BLOCK), so that a tile reads them in order
-    float *steps;     // (rows,) what one level is worth
-    int64_t top, blocks;
-} Quantised;
-
-INLINE uint8_t *row_levels(const Quantised *q, int64_t row) {
-    return q->levels + (row / TILE * q->blocks * TILE + row % TILE) * BLOCK;
-}
-
 // Gives the row's step, and sets `negative` if any input is.
 static float quantise(const float *x, int64_t inputs, float norm, uint8_t *levels, int *negative) {
     Floats largest = all(0), longest = all(0), signs = all(0), finite = all(0);
@@ -146,17 +134,17 @@ static int region(const Product *p, Region r) {
         for (int64_t i = 0; i < rows; i++)
             steps[i] = quantise(p->x + (q.top + i) * p->inputs, p->inputs, p->input_norm,
                                 row_levels(&q, i), &negative);
-        if (!negative && 2 * list_terms(q.levels, blocks, terms) < blocks * STEPS)
+        if (!negative && (p->wide ? 4 : 2) * list_terms(q.levels, blocks, terms) < blocks * STEPS)
             sparse(p, &q, rows, r, terms);
-        else dense(p, &q, rows, r);
+        else (p->wide ? wide_int8_dense : dense)(p, &q, rows, r);
     }
     free(terms);
     return DONE;
 }
 
 int int8_product(const float *x, const char *weights, const float *scales, const float *bias,
-                 float *out, int64_t rows, int64_t inputs, int64_t columns, float input_norm,
-                 int64_t threads) {
-    Product p = {x, weights, scales, bias, NULL, out, inputs, columns, input_norm};
+                 const int32_t *lowered, float *out, int64_t rows, int64_t inputs, int64_t columns,
+                 float input_norm, int64_t wide, int64_t threads) {
+    Product p = {x, weights, scales, bias, NULL, out, inputs, columns, input_norm, lowered, wide};
     return in_regions(region, &p, rows, threads);
 }

@@ -10,7 +10,7 @@ from torch import Tensor
 
 # setup.py builds it outside the package, so that a clone's `lasyn` finds an installed one. The
 # number rises with every change to a kernel's arguments or layout.
-NAME = "_lasyn_kernels_1"
+NAME = "_lasyn_kernels_2"
 WORK_PER_THREAD = 1 << 18  # multiplications; for fewer, waking a thread costs more than it saves
 
 

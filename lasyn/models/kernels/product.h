@@ -15,21 +15,39 @@ enum {
 };
 
 typedef struct {
-    const float *x;        // (rows, inputs)
+    const float *x;          // (rows, inputs)
     const char *weights;
-    const float *scales;   // of 8-bit weights, for each column
-    const float *bias;     // both are padded to whole pairs of panels
-    const float *factors;  // (rows, columns), or NULL
-    float *out;            // (rows, columns)
+    const float *scales;     // of 8-bit weights, for each column
+    const float *bias;       // both are padded to whole pairs of panels
+    const float *factors;    // (rows, columns), or NULL
+    float *out;              // (rows, columns)
     int64_t inputs, columns;
-    float input_norm;      // in 8 bits: the most that a lane's inputs may have, in levels
+    float input_norm;        // in 8 bits: the most that a lane's inputs may have, in levels
+    const int32_t *lowered;  // in 8 bits: what takes the inputs' raise off each column's sum
+    int64_t wide;            // whether to use wide.c
 } Product;
 
 // One thread's rows, and its columns in whole pairs of panels.
 typedef struct { int64_t top, bottom, left, right; } Region;
 
+// Rows of x in 8 bits, in blocks of 64 inputs.
+enum { BLOCK = 64, STEPS = BLOCK / 4, BLOCK_BYTES = (STEPS + 1) * LINE, RAISED = 128 };
+
+typedef struct {
+    uint8_t *levels;  // (tiles, blocks, TILE, BLOCK), so that a tile reads them in order
+    float *steps;     // (rows,) what one level is worth
+    int64_t top, blocks;
+} Quantised;
+
+INLINE uint8_t *row_levels(const Quantised *q, int64_t row) {
+    return q->levels + (row / TILE * q->blocks * TILE + row % TILE) * BLOCK;
+}
+
 // An input that is not zero, and where the line of its weights lies in a panel.
 typedef struct { int32_t offset; union { float value; int32_t levels; }; } Term;
+
+void wide_float_dense(const Product *p, Region r);
+void wide_int8_dense(const Product *p, const Quantised *q, int64_t rows, Region r);
 
 INLINE void write_sums(const Product *p, int64_t row, int64_t column, Floats sums) {
     int64_t at = row * p->columns + column, left = p->columns - column;

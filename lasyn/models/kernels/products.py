@@ -15,11 +15,13 @@ PANEL, BLOCK, RAISED = 16, 64, 128
 ROUNDING = math.sqrt(32) / 2
 WEIGHT_NORM = 150
 INPUT_NORM = (2**15 - 1) // WEIGHT_NORM
+AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+WIDE = AVX512 and bool(torch.cpu.get_capabilities().get("avx512_vnni"))  # for wide.c
 
 
 def beats_torch(weight: Tensor) -> bool:
-    """With AVX-512, torch's own products have vectors twice as wide as these."""
-    return suits(weight) and torch.backends.cpu.get_cpu_capability() == "AVX2"
+    """With AVX-512 but no VNNI, torch's own products have vectors twice as wide as these."""
+    return suits(weight) and (WIDE or not AVX512)
 
 
 class Packed:
@@ -39,7 +41,7 @@ class Packed:
         sizes = x.numel() // self.inputs, self.inputs, self.columns
         # Few rows wait for memory as long as eight would compute.
         work = max(sizes[0], 8) * self.inputs * self.columns
-        call(name, x, *tensors, out, *sizes, *last, work=work)
+        call(name, x, *tensors, out, *sizes, *last, WIDE, work=work)
         return out
 
 
@@ -68,11 +70,12 @@ class Int8Product(Packed):
         # (panels, blocks, steps, PANEL, 4 bytes), as one int32 for each column and step
         lines = levels.to(torch.int8).view(torch.int32).view(-1, PANEL, weight.size(1) // BLOCK, 16)
         lowered = _lane_sums(levels).mul_(-RAISED).int().to(torch.int16).view(torch.int32)
+        self.lowered = levels.sum(1).mul_(-RAISED).int()  # the same for a whole row, in 32 bits
         first = lowered.view(*lines.shape[:3], 1)
         self.panels = large_copy(torch.cat([first, lines], 3).permute(0, 2, 3, 1))
 
     def __call__(self, x: Tensor) -> Tensor:
-        tensors = self.panels, self.scales, self.bias
+        tensors = self.panels, self.scales, self.bias, self.lowered
         return self._run("int8_product", x, *tensors, last=(INPUT_NORM - ROUNDING,))
 
 

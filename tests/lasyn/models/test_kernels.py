@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 
 import lasyn
-from lasyn.models.kernels import library, rows
+from lasyn.models.kernels import library, products, rows
 from lasyn.models.kernels.attention import Reach, attend
 from lasyn.models.kernels.products import (
     BLOCK,
@@ -57,6 +57,16 @@ def test_the_float_product_is_right(shape, sparse):
     assert_close(FloatProduct(weight, None).times(x, factors), exact * factors)
 
 
+@pytest.mark.skipif(not products.WIDE, reason="needs AVX-512 with VNNI")
+@pytest.mark.parametrize("kind", [FloatProduct, Int8Product])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_avx2_and_avx512_give_the_same_bits(shape, kind, monkeypatch):
+    x, weight, bias = operands(shape, False)
+    wide = kind(weight, bias)(x)
+    monkeypatch.setattr(products, "WIDE", False)
+    assert torch.equal(kind(weight, bias)(x), wide)
+
+
 def lanes(x):
     x = F.pad(x, (0, -x.size(1) % BLOCK))
     return x.view(len(x), -1, BLOCK // 4, 2, 2).transpose(2, 3).flatten(3)
@@ -81,8 +91,9 @@ def test_the_int8_product_is_that_of_its_whole_numbers(shape, sparse):
 
 
 @pytest.mark.parametrize("filled", [1, 2, 3, 4, 6, 8, 16, 64])
-def test_no_16_bit_sum_overflows_where_inputs_and_weights_line_up(filled):
+def test_no_16_bit_sum_overflows_where_inputs_and_weights_line_up(filled, monkeypatch):
     """Equal vectors reach the bound of the norms, and neighbours that of a pair."""
+    monkeypatch.setattr(products, "WIDE", False)
     first = (torch.arange(2 * BLOCK) % BLOCK < filled).float()
     x = torch.cat([torch.stack([first, -first]), first * torch.rand(30, 2 * BLOCK)])
     assert_close(Int8Product(x, None)(x), x @ x.T, 0.02)
