@@ -31,7 +31,7 @@ from imagetrans.output.ownership import ADVICE
 from imagetrans.settings import AdaptConfig, Training, flag
 
 FORMAT = "imagetrans-run"
-VERSION = 3
+VERSION = 4
 CONFIG, MODEL = "config.json", "model.safetensors"
 STATE, TARGET = "state.safetensors", "target.safetensors"
 SNAPSHOTS, SAMPLES, CURVES = "snapshots", "samples", "tensorboard"

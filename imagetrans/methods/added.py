@@ -5,17 +5,32 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from imagetrans.methods.base import Data, Method
+from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.cdgan.texture import TextureCDGAN, alike_crops
 from imagetrans.methods.texture import random_crops
 from imagetrans.networks.layers import listed
+
+LOUDEST = 9 / 127.5  # the most that counts as calm, for a painting with no calm part
+MOST_ADVERSARIAL = 1.5  # the term's usual size, with a domain of many pictures
 
 
 class AddedPainter(TextureCDGAN):
     """The texture networks for one domain. Its data is that domain's pictures, then sources."""
 
     def prepare(self, data: Data) -> None:
+        # A few pictures do not show how a domain's colours vary, so the parent's figure is a floor.
+        inherited = self.palettes.deviation.clone()
         super().prepare(data[:1])
+        self.palettes.deviation.clamp_(min=inherited)
+        if self.calm:
+            self.calm.calmest.clamp_(max=LOUDEST)
+
+    def forward(self, step: Tensor, *batch: Tensor) -> Losses:
+        losses = super().forward(step, *batch)
+        # Critics learn a single picture by heart, and would then drown the terms that keep a face.
+        term = losses["generator"]["adversarial"]
+        losses["generator"]["adversarial"] = term * (MOST_ADVERSARIAL / term.detach()).clamp(max=1)
+        return losses
 
     def draw(self, data: Data) -> tuple[Tensor, ...]:
         rows = 2 * self.config.batch

@@ -105,8 +105,8 @@ class Spec:
     small_preset: str = "cpu"  # the default with a --size of 32 or less
     # Phase II, if it has one: from a config, domains, its own settings and the count of examples.
     adaptation: Callable[[Any, Sequence[str], AdaptConfig, int], Method] | None = None
-    # Presets as an earlier release had them, so that the command that began a run resumes it.
-    former_presets: dict[str, Training] = field(default_factory=dict)
+    # Presets as each earlier release had them, so that the command that began a run resumes it.
+    former_presets: list[dict[str, Training]] = field(default_factory=list)
 
     def preset(self, name: str) -> Training:
         if name not in self.presets:

@@ -112,5 +112,5 @@ SPEC = Spec(
     },
     build=CycleGAN,
     domains=2,
-    former_presets={"digits-cpu": replace(UNNORMALISED_32, **SHORT), "paper-32": UNNORMALISED_32},
+    former_presets=[{"digits-cpu": replace(UNNORMALISED_32, **SHORT), "paper-32": UNNORMALISED_32}],
 )

@@ -16,6 +16,7 @@ from imagetrans.data.tensors import to_grey, to_unit
 BLOCK = 32  # side of the squares in which a domain's calmest deviation is measured
 CELL = 4  # the bound is worked out for squares of this side
 NOISE = 1.2 / 127.5  # a sensor's and JPEG's activity, which earns no strokes
+GRADED = 3.5 / 127.5  # the relief of a clear sky's gradient, which earns none either
 SLOPE = 7.0  # how quickly the bound widens with the source's activity
 
 
@@ -28,14 +29,28 @@ def box(x: Tensor, side: int) -> Tensor:
     return F.avg_pool2d(x, side, 1, side // 2, count_include_pad=False)
 
 
+def least(x: Tensor, side: int) -> Tensor:
+    return -F.max_pool2d(-x, side, 1, side // 2)
+
+
+def detail_energy(pictures: Tensor) -> Tensor:
+    """The mean square of fine detail around each cell: (N, 1, H/4, W/4). A gradient has none."""
+    grey = F.avg_pool2d(to_grey(pictures), 2)
+    return box(F.avg_pool2d((grey - box(grey, 5)).square(), 2), 3)
+
+
 def activity(pictures: Tensor) -> Tensor:
     """The strength of detail in the calmest window that holds each cell: (N, 1, H/4, W/4).
 
-    A gradient is no detail, and the calmest window keeps a sky calm right up to a roof.
+    The calmest window keeps a sky calm right up to a roof.
     """
-    grey = F.avg_pool2d(to_grey(pictures), 2)
-    energy = box(F.avg_pool2d((grey - box(grey, 5)).square(), 2), 3)
-    return (-F.max_pool2d(-energy, 5, 1, 2)).sqrt()
+    return least(detail_energy(pictures), 5).sqrt()
+
+
+def relief(pictures: Tensor) -> Tensor:
+    """As `activity`, for the deviation of grey. It also sees soft shapes, such as clouds."""
+    grey = F.avg_pool2d(to_grey(pictures), CELL)
+    return least(box(grey.square(), 7) - box(grey, 7).square(), 7).relu().sqrt()
 
 
 class Calm(nn.Module):
@@ -43,9 +58,9 @@ class Calm(nn.Module):
 
     calmest: Tensor  # (domains,): the deviation in a typical picture's calmest square
 
-    def __init__(self, share: float, domains: int) -> None:
+    def __init__(self, share: float, domains: int, shapes: float, even_wash: bool) -> None:
         super().__init__()
-        self.share = share
+        self.share, self.shapes, self.even_wash = share, shapes, even_wash
         self.register_buffer("calmest", torch.zeros(domains))
 
     def fit(self, data: Sequence[Tensor]) -> None:
@@ -54,18 +69,25 @@ class Calm(nn.Module):
             deviations = block_deviations(sample, min(BLOCK, sample.shape[3]))
             self.calmest[domain] = deviations.amin(1).median()
 
+    def wash(self, change: Tensor, source: Tensor) -> Tensor:
+        """The part of a change that is alike over a whole area, and so leaves it calm."""
+        coarse = F.avg_pool2d(change, 2 * CELL)
+        if self.even_wash:  # plain cells count most, or a dark shape would get a halo
+            weight = 1 / (F.avg_pool2d(detail_energy(source), 2) + 4 * NOISE**2)
+            coarse = box(box(weight * coarse, 5), 7) / box(box(weight, 5), 7)
+        else:
+            coarse = box(box(coarse, 3), 5)
+        return F.interpolate(coarse, scale_factor=2 * CELL, mode="bilinear")
+
     def forward(self, painted: Tensor, source: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
         """The bounded pictures, and the mean squared excess that was removed."""
         with torch.autocast(source.device.type, enabled=False):
             floor = self.share * (weights * self.calmest).sum(1)[:, None, None, None]
             bound = floor + SLOPE * (activity(source) - NOISE).relu()
+            if self.shapes:
+                bound = bound + self.shapes * (relief(source) - GRADED).relu()
             change = painted - source
-            # A wash, which changes a whole area alike, leaves it calm.
-            wash = F.interpolate(
-                box(box(F.avg_pool2d(change, 2 * CELL), 3), 5),
-                scale_factor=2 * CELL,
-                mode="bilinear",
-            )
+            wash = self.wash(change, source)
             source, change = source + wash, change - wash
             size = (box(F.avg_pool2d(to_grey(change.square()), CELL), 3) + 1e-6).sqrt()
             gain = F.interpolate((bound / size).clamp(max=1), scale_factor=CELL, mode="bilinear")

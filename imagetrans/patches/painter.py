@@ -14,7 +14,8 @@ from imagetrans.data.pictures import StrPath, as_shown, find_pictures, read_pict
 from imagetrans.errors import ImagetransError
 from imagetrans.output.naming import Outcome, without_outputs
 from imagetrans.output.ownership import Writer
-from imagetrans.patches.synthesis import Recipe, synthesise
+from imagetrans.patches.recipe import Recipe
+from imagetrans.patches.synthesis import BASE, synthesise
 from imagetrans.rendering.batch import render_files, suffix_of
 from imagetrans.rendering.style import Options, Size, Style, read_mask, with_shorter_side
 
@@ -23,15 +24,15 @@ MOST_PIXELS = 2**22  # at which it may be painted
 MOST_PAINTINGS, CHOSEN = 256, 4  # read from a folder, and used for one picture
 
 
-def at_most(image: Image.Image, side: int) -> Image.Image:
-    """Shrunk to a shorter side of `side`, and further if it is very long."""
+def fitted(image: Image.Image, side: int, most: float = 1.0) -> Image.Image:
+    """At a shorter side of `side`, or less if it is very long, but enlarged by `most` at most."""
     scale = side / max(min(image.size), math.sqrt(image.width * image.height / 2))
-    size = tuple(max(1, round(n * min(1, scale))) for n in image.size)
+    size = tuple(max(1, round(n * min(most, scale))) for n in image.size)
     return image.resize(size, Image.Resampling.LANCZOS)  # type: ignore[arg-type]
 
 
 def read_painting(path: Path) -> Image.Image:
-    image = at_most(read_picture(path), USUAL)
+    image = fitted(read_picture(path), USUAL)
     if min(image.size) < SMALLEST:
         raise ImagetransError(f"{path}: too small or too narrow to take strokes from")
     return image
@@ -78,8 +79,9 @@ class Painter:
 
     def _brush(self, copy: Image.Image, recipe: Recipe) -> Image.Image:
         order = np.square(self._colours - colours(copy)).sum(1).argsort(kind="stable")
-        side = max(USUAL // 2, min(copy.size))
-        chosen = [np.asarray(at_most(self._paintings[i], side)) for i in order[:CHOSEN]]
+        # A stroke is as large in the picture as it is in its painting.
+        side = min(max(BASE, min(copy.size)), USUAL)
+        chosen = [np.asarray(fitted(self._paintings[i], side, side / BASE)) for i in order[:CHOSEN]]
         return Image.fromarray(synthesise(np.asarray(copy), chosen, recipe))
 
     def _style(self, options: Options) -> Style:

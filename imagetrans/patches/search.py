@@ -8,61 +8,65 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imagetrans.patches.detail import prominence
 from imagetrans.patches.grid import SIDE, STRIDE, Array, Grid, Places, cut
-from imagetrans.rendering.enlarge import blurred
+from imagetrans.patches.transport import nearest, potentials, rebates, squares
 
-COMPONENTS = 30
-KEYS = 9000  # patches that each query is compared with; the rest are reached from neighbours
-MEAN_WEIGHT, CHROMA_WEIGHT = 0.3, 0.5  # beside a patch's pattern of light and dark
-FLOOR = 12.0  # in squared levels a pixel: below it, distances say nothing
-FAIRNESS = 0.8  # how much a key is handicapped for lying near some query
-TOLL = 0.25  # how much a place is handicapped for being in use already
-# A patch that stays, or that continues its neighbour's, may fit worse: that keeps strokes whole.
-JUMP, FOLLOW = 1.25, 0.9
-CHUNK = 48  # queries whose distances fit in the processor's cache
-
-
-def weighting() -> Array:
-    """The linear map that plays down a flattened patch's mean colour and its chroma."""
-    less_mean = np.eye(SIDE**2) - (1 - MEAN_WEIGHT) / SIDE**2
-    return np.kron(less_mean / SIDE, np.diag([1, CHROMA_WEIGHT, CHROMA_WEIGHT])).astype(np.float32)
+COMPONENTS = 27
+PATTERN = np.s_[..., :COMPONENTS]  # of a description; its mean colour and its position follow
+KEYS = 5000  # patches that each query is compared with; the rest are reached from neighbours
+SAMPLED_QUERIES, SAMPLED_KEYS = 600, 1500  # on which the transport is solved
+MEAN_WEIGHT, CHROMA_WEIGHT = 0.3, 0.4  # beside a patch's pattern of light and dark
+# In levels, for a picture's height and width: a sky should come from the painting's sky.
+POSITION_WEIGHTS = np.array([30, 10], np.float32)
+COMPRESSION = 0.3  # strong patterns are played down, or they would decide the whole transport
+# Distances, over the variance of the paintings' patterns:
+BLUR = 0.08  # what counts as a tie
+FOLLOW = 0.15  # what a patch may lose in fit if it continues its neighbour's
+INTRUSION = 2.0  # what a prominent patch costs in a plain area, where it would show as a ghost
 
 
-def nearest(queries: Array, keys: Array, scales: Array) -> NDArray[np.intp]:
-    """For each query, the key with the least squared distance times its scale.
-
-    With two more columns, that product is one dot product.
-    """
-    own, theirs = (np.square(rows).sum(1, keepdims=True) for rows in (queries, keys))
-    left = np.hstack([queries, own, np.ones_like(own)])
-    right = (np.hstack([-2 * keys, np.ones_like(theirs), theirs]) * scales[:, None]).T.copy()
-    starts = range(0, len(left), CHUNK)
-    return np.concatenate([(left[i : i + CHUNK] @ right).argmin(1) for i in starts])
+def projection(patches: Array) -> Array:
+    """From a flattened patch to its pattern's principal components, and to its mean colour."""
+    channels, area = np.diag([1, CHROMA_WEIGHT, CHROMA_WEIGHT]), SIDE**2
+    less_mean = np.kron((np.eye(area) - 1 / area) / SIDE, channels).astype(np.float32)
+    sample = patches.reshape(len(patches), -1) @ less_mean
+    pattern = less_mean @ np.linalg.eigh(sample.T @ sample)[1][:, -COMPONENTS:]
+    mean = np.kron(np.full((area, 1), MEAN_WEIGHT / area), channels)
+    return np.hstack([pattern, mean], dtype=np.float32)
 
 
 class Sheet:
-    """Paintings and their mirror images at one scale, as pages one below the other."""
+    """Paintings at one scale, as pages one below the other."""
 
-    def __init__(self, paintings: Sequence[Array]) -> None:
-        pages = [page for painting in paintings for page in (painting, painting[:, ::-1])]
+    def __init__(self, pages: Sequence[Array]) -> None:
         self.sizes = np.array([page.shape[:2] for page in pages])
         self.origins = (self.sizes.cumsum(0) - self.sizes) * [1, 0]
         self.pixels = np.zeros((self.sizes[:, 0].sum(), self.sizes[:, 1].max(), 3), np.float32)
+        self.prominence = np.zeros_like(self.pixels[..., 0])
         for (top, _), page in zip(self.origins, pages, strict=True):
+            self.prominence[top : top + len(page), : page.shape[1]] = prominence(page)
             self.pixels[top : top + len(page), : page.shape[1]] = page
         room = self.sizes - SIDE + 1
         drawn = np.arange(min(KEYS, room.prod(1).sum())) % len(pages)
         self.places = np.random.default_rng(0).integers(room[drawn]) + self.origins[drawn]
-        patches, weights = cut(self.pixels, self.places), weighting()
-        sample = patches[::3].reshape(-1, len(weights)) @ weights
-        sample -= sample.mean(0)
-        self.basis = weights @ np.linalg.eigh(sample.T @ sample)[1][:, -COMPONENTS:]
-        self.keys = self.describe(patches)
+        self.basis = projection(cut(self.pixels, self.places[:SAMPLED_KEYS]))
+        self.keys = self.keys_at(self.places)
 
-    def describe(self, patches: Array) -> Array:
-        """(..., SIDE, SIDE, 3) -> (..., COMPONENTS)."""
+    def describe(self, patches: Array, corners: Places, sizes: NDArray) -> Array:
+        """(..., SIDE, SIDE, 3) at `corners` of pictures of `sizes` -> (..., COMPONENTS + 5)."""
         rows = patches.reshape(-1, len(self.basis)) @ self.basis
-        return rows.reshape(*patches.shape[:-3], COMPONENTS)
+        rows[PATTERN] *= ((np.sqrt(squares(rows[PATTERN])) + 6) / 18)[:, None] ** -COMPRESSION
+        position = POSITION_WEIGHTS * (corners + SIDE / 2) / sizes
+        rows = rows.reshape(*corners.shape[:-1], rows.shape[1])
+        return np.concatenate([rows, position], -1, dtype=np.float32)
+
+    def keys_at(self, places: Places) -> Array:
+        page, within = self.locate(places)
+        return self.describe(cut(self.pixels, places), within, self.sizes[page])
+
+    def prominence_at(self, places: Places) -> Array:
+        return self.prominence[places[..., 0] + SIDE // 2, places[..., 1] + SIDE // 2]
 
     def locate(self, places: Places) -> tuple[NDArray[np.intp], Places]:
         """Each place's page, and where it lies on that page."""
@@ -93,40 +97,32 @@ class Field:
         return Field(sheet, grid, sheet.place(page, within))
 
 
-def tolls(sheet: Sheet, held: Field | None) -> Array:
-    """The factor on distances to each cell of the sheet, which grows with its use."""
-    use = np.zeros(np.array(sheet.pixels.shape[:2]) // STRIDE + 1, np.float32)
-    if held:
-        np.add.at(use, tuple(held.places.reshape(-1, 2).T // STRIDE), 1)
-        use = blurred(use, 1.0) / use.mean()
-    return ((use + 0.5) ** TOLL).astype(np.float32)
+def match(
+    sheet: Sheet, grid: Grid, picture: Array, busy: Array, held: Field | None, loyalty: float
+) -> Field:
+    """A place for each patch: the nearest key, the one that it `held`, or its neighbour's next.
 
-
-def match(sheet: Sheet, grid: Grid, picture: Array, held: Field | None) -> Field:
-    """A place for each patch: the nearest key, the one that it `held`, or its neighbour's next."""
-    queries, toll = sheet.describe(grid.patches(picture)), tolls(sheet, held)
-
-    def toll_at(places: Places) -> Array:
-        return toll[places[..., 0] // STRIDE, places[..., 1] // STRIDE]
-
-    def price(wanted: Array, places: Places) -> Array:
-        distance = np.square(sheet.describe(cut(sheet.pixels, places)) - wanted).sum(-1)
-        return (distance + FLOOR) * toll_at(places)
+    `busy` is the photo's salience.
+    """
+    queries = sheet.describe(grid.patches(picture), grid.corners, np.array(picture.shape[:2]))
+    rows, unit = queries.reshape(-1, queries.shape[2]), float(sheet.keys[PATTERN].var(0).sum()) + 1
+    some = rows[np.random.default_rng(1).permutation(len(rows))[:SAMPLED_QUERIES]]
+    paid = potentials(some, sheet.keys[:SAMPLED_KEYS], BLUR * unit)
+    tolls = INTRUSION * unit * (1 - grid.patches(busy[..., None]).mean((2, 3, 4))) ** 2
 
     def offer(part: Any, offered: Places, discount: float) -> None:
-        asked = price(queries[part], offered)
-        better = asked * discount < cost[part]
+        keys = sheet.keys_at(offered)
+        rebate = rebates(keys.reshape(-1, rows.shape[1]), some, paid).reshape(keys.shape[:2])
+        asked = squares(keys - queries[part]) - rebate + tolls[part] * sheet.prominence_at(offered)
+        better = asked - discount * unit < cost[part]
         places[part][better], cost[part][better] = offered[better], asked[better]
 
-    # Without a handicap for keys that lie near some query, a few smooth ones win everywhere.
-    rows = queries.reshape(-1, COMPONENTS)
-    some = rows[:: max(1, len(rows) // 1000)]
-    closest = some[nearest(sheet.keys, some, np.ones(len(some), np.float32))]
-    scales = (np.square(sheet.keys - closest).sum(1) + FLOOR) ** -FAIRNESS * toll_at(sheet.places)
-    places = sheet.places[nearest(rows, sheet.keys, scales)].reshape(*queries.shape[:2], 2)
-    cost = JUMP * price(queries, places)
+    toll = tolls.ravel(), sheet.prominence_at(sheet.places)
+    found, cost = nearest(rows, sheet.keys, -rebates(sheet.keys, some, paid), toll)
+    places = sheet.places[found.reshape(queries.shape[:2])]
+    cost = cost.reshape(queries.shape[:2]) + loyalty * unit
     if held:
-        offer(np.s_[:], held.places, 1.0)
+        offer(np.s_[:], held.places, 0.0)
     for axis, parity, step in product((0, 1), (0, 1), (1, -1)):
         halves = np.s_[parity:-1:2], np.s_[parity + 1 :: 2]
         giver, taker = ((slice(None),) * axis + (half,) for half in halves[::step])

@@ -24,6 +24,7 @@ SPAN = 8  # frames from one key frame to the next
 TRUSTED, WRONG = 7.0, 16.0  # the scene's change, in levels, over which carried paint fades out
 UNCOVERED = 0.02  # a frame is painted itself if neither neighbour covers this share of it
 WEAR = 0.04  # what one resampling between pixels costs; at 1, paint is blurred and is renewed
+SEAM = 16.0  # pixels over which new paint takes on the colours of the old
 SMALLEST = 64  # pixels along a side that the optical flow needs
 STEADY_PIXELS = 2**22
 
@@ -72,13 +73,24 @@ def fresh(style: Style, copy: NDArray) -> Layer:
     return Layer(paint, copy.astype(np.float32), np.zeros_like(paint[..., :1]))
 
 
+def in_colours_beside(key: Layer, old: Layer, doubt: NDArray) -> Layer:
+    """A key frame's paint in the broad colours of the `old` paint, and so too for a way beyond it.
+
+    Each frame's palette depends on all that it shows, so without this, new scenery comes in bands.
+    """
+    trust = 1 - doubt
+    gap = blurred(trust * (old.paint - key.paint), SEAM) / (blurred(trust, SEAM)[..., None] + 0.02)
+    return replace(key, paint=key.paint + gap)
+
+
 def span_layers(
     start: Layer, origin: NDArray, copies: list[NDArray], paint: Callable[[NDArray], Layer]
 ) -> Iterator[Layer]:
     """The layers of the frames after `origin`, whose own is `start`. The last is the key frame."""
-    key = paint(copies[-1])
+    last = carried(start, origin, copies[-1])
+    key = in_colours_beside(paint(copies[-1]), *last)
     for number, copy in enumerate(copies, 1):
-        old, doubt = carried(start, origin, copy)
+        old, doubt = carried(start, origin, copy) if number < len(copies) else last
         new, unsure = key, np.zeros_like(doubt)
         if number < len(copies):
             new, unsure = carried(key, copies[-1], copy)

@@ -24,7 +24,8 @@ from imagetrans.settings import Runtime, with_settings
 from imagetrans.training import configure
 from imagetrans.training.loop import Trainer, own_randomness
 
-SYNTHETIC_SOURCES = 64
+SYNTHETIC_SOURCES = 48
+LARGEST_RESOLUTION = 320  # a short training learns more from crops that show more of a picture
 
 
 def add(
@@ -46,7 +47,7 @@ def add(
     """
     folder, out, name = runs.locate(run), Path(out), datasets.normal(name)
     runtime, writer = Runtime(device=device), Writer("add", overwrite)  # type: ignore[arg-type]
-    settings = {"steps": ADDED.steps if steps is None else steps, "seed": seed}
+    settings: dict[str, float] = {"steps": ADDED.steps if steps is None else steps, "seed": seed}
     with_settings(ADDED, settings)
     stored, method = runs.load_method(folder)
     check_request(method, name, folder, out)
@@ -55,8 +56,11 @@ def add(
     parts = list(method.parts) if isinstance(method, Extended) else [method]
     parent = parts[0] if isinstance(parts[0], TextureCDGAN) else runs.load_method("painters")[1]
     assert isinstance(parent, TextureCDGAN)
-    sizes = {"width": parent.config.width, "blocks": parent.config.blocks}
-    config = configure.apply(ADDED, settings | sizes, datasets.typical_side(files))
+    settings |= {"width": parent.config.width, "blocks": parent.config.blocks}
+    # With many pictures the critics suffice, and a few crops' statistics would blur their look.
+    settings["statistics"] = ADDED.statistics / len(files) ** 0.5
+    resolution = min(datasets.typical_side(files), LARGEST_RESOLUTION)
+    config = configure.apply(ADDED, settings, resolution)
     target, side = datasets.decode(files, config.load_size)[0], config.load_size
     plain = datasets.decode(sources, side)[0] if sources else dead_leaves(SYNTHETIC_SOURCES, side)
     extended = replace(stored, domains=[*stored.domains, name], added=[*stored.added, config])
@@ -102,8 +106,9 @@ def nearest_domain(parent: Method, target: Tensor, sources: Tensor) -> int:
 
 
 @torch.no_grad()
-def start_from(painter: AddedPainter, parent: Method, domain: int) -> None:
-    """Copy the parent's generator, as one domain's label sets it."""
+def start_from(painter: AddedPainter, parent: TextureCDGAN, domain: int) -> None:
+    """Copy the parent's generator, as one domain's label sets it, and how its colours vary."""
+    painter.palettes.deviation.copy_(parent.palettes.deviation.mean(0))
     for name in painter.named("outer", "inner"):
         weight = parent.get_parameter(name)
         painter.get_parameter(name).copy_(weight[:, [domain]] if "modulation" in name else weight)

@@ -33,10 +33,11 @@ def choose_config(
     if preset is None and name == "texture":
         name = texture_or_cpu(side, earlier)
     config = apply(spec.preset(name), settings, side)
-    if earlier and name in spec.former_presets:
-        former = apply(spec.former_presets[name], settings, side)
-        if replace(former, steps=earlier.config.steps) == earlier.config:
-            return former
+    for presets in spec.former_presets:
+        if earlier and name in presets:
+            former = apply(presets[name], settings, side)
+            if replace(former, steps=earlier.config.steps) == earlier.config:
+                return former
     return config
 
 

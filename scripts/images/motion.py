@@ -14,6 +14,7 @@ from study import Row, Study
 from imagetrans.data.clips import Frame, read_frames
 from imagetrans.inference.translator import domain_weights, style_of
 from imagetrans.output.clips import write_clip
+from imagetrans.patches.painter import Painter
 from imagetrans.rendering.enlarge import sample
 from imagetrans.rendering.steady import steadily
 from imagetrans.rendering.style import Options, Style, with_shorter_side
@@ -74,10 +75,11 @@ def styles(run: object) -> dict[str, Style]:
 
 def clips(study: Study) -> None:
     ours = styles("painters")
+    ours["`paint`"] = Painter(study.data / "styles/starry-night")._style(Options())
     earlier, rows = styles(study.earlier) if study.earlier else {}, []
     for clip, source, motion, shown in (
         ("pan", pan(study), pan_motion, list(ours)),
-        ("real", real(study), real_motion, ["Van Gogh"]),
+        ("real", real(study), real_motion, ["Van Gogh", "`paint`"]),
     ):
         for label in shown:
             frames = [Frame(im, Fraction(i, 20), Fraction(1, 20)) for i, im in enumerate(source)]

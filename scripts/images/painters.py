@@ -16,35 +16,43 @@ from imagetrans.evaluation import tricks
 from imagetrans.evaluation.evaluator import Pictures
 from imagetrans.evaluation.grey import MOST_TEST, SIZE
 from imagetrans.files import write_atomically
+from imagetrans.methods.base import Method
 from imagetrans.networks.calm import block_deviations
-from imagetrans.runs import MODEL, SHIPPED, export_files, load_method, load_tensors
+from imagetrans.runs import (
+    MODEL,
+    SHIPPED,
+    Run,
+    export_files,
+    load_method,
+    load_tensors,
+    save_tensors,
+    write_run,
+)
 
 PAINTERS = {"monet": "Monet", "vangogh": "Van Gogh", "cezanne": "Cezanne", "ukiyoe": "ukiyo-e"}
 SHOWN = ("astronaut", "cat", "china", "rocket")
 VALIDATION = 25  # the last training photos; settings were chosen on them
-UNBOUNDED: Row = {"calm": 0.0, "edges": 0.0, "palette": 0.5}
+FORMER: Row = {"soft_shapes": 0.0, "even_wash": False, "distinct": 0.0, "content": 0.07}
+UNBOUNDED: Row = FORMER | {"calm": 0.0, "edges": 0.0, "palette": 0.5}
 FROM_PHOTOS: Row = {"domains": ("photo", *PAINTERS), "focus": 0.6, "lr": 3e-4, "muon": 0.004}
-BOUNDED: Row = FROM_PHOTOS | {"average": 0.99, "decay": False, "steps": 600}
+BOUNDED: Row = FORMER | FROM_PHOTOS | {"average": 0.99, "decay": False, "steps": 600}
+GENTLE: Row = FROM_PHOTOS | {"content": 0.15, "lr": 1.5e-4, "muon": 0.002}
+DISTINCT: Row = {"edges": 0.25, "classification": 1.0}
 # The shipped model learns bold strokes, then to keep more content, then to keep calm areas calm,
-# then to tell the painters apart. Each stage has its share in the average of their weights.
-STAGES: list[tuple[Row, float]] = [
-    (UNBOUNDED, 0.0),
-    (UNBOUNDED | FROM_PHOTOS | {"steps": 9000, "simplify": 1.4}, 0.0),
-    (
-        UNBOUNDED
-        | FROM_PHOTOS
-        | {"steps": 2000, "simplify": 1.3, "lr": 1.5e-4, "muon": 0.002, "content": 0.15},
-        0.5,
-    ),
-    (BOUNDED | {"focus": 0.9, "calm": 1.0, "edges": 0.5, "palette": 0.3, "simplify": 1.0}, 0.2),
-    (
-        BOUNDED
-        | {"focus": 1.0, "calm": 1.05, "edges": 0.25, "content": 0.12}
-        | {"distinct": 0.4, "classification": 1.0},
-        0.3,
-    ),
+# then to tell the painters apart. Each stage starts from the one before.
+STAGES: list[Row] = [
+    UNBOUNDED,
+    UNBOUNDED | FROM_PHOTOS | {"steps": 9000, "simplify": 1.4},
+    UNBOUNDED | GENTLE | {"steps": 2000, "simplify": 1.3},
+    BOUNDED | {"focus": 0.9, "calm": 1.0, "edges": 0.5, "palette": 0.3, "simplify": 1.0},
+    BOUNDED | DISTINCT | {"focus": 1.0, "calm": 1.05, "content": 0.12, "distinct": 0.4},
 ]
-FINAL: Row = {"calm": 0.6, "simplify": 1.1, "distinct": 0.0, "focus": 0.9, "average": 0.997}
+# The last stage starts from an average of the three before, and learns to paint soft shapes.
+LAST: Row = GENTLE | DISTINCT | {"steps": 3000, "lr": 2e-4, "muon": 0.003, "focus": 0.9}
+LAST |= {"soft_shapes": 2.5, "simplify": 1.1, "palette": 0.35}
+FINAL: Row = {"calm": 0.62, "soft_shapes": 3.0, "simplify": 1.12}
+NOISE = 0.7  # with less noise, strokes follow the picture more
+VIVID = 0.35  # the painters' log spread of hues, over the photos'; their own makes photos muddy
 
 
 def training_set(study: Study) -> Path:
@@ -62,27 +70,38 @@ def training_set(study: Study) -> Path:
 
 
 def ship(study: Study) -> None:
-    """Train the shipped model. Each stage starts from the one before."""
+    """Train the shipped model."""
     stages: list[Path] = []
-    for settings, _ in STAGES:
+    for settings in STAGES:
         parent = stages[-1] if stages else None
         stages.append(study.train("cdgan", training_set(study), "texture", parent, **settings))
-    average(dict(zip(stages, (share for _, share in STAGES), strict=True)), study.runs / "painters")
+    run, method = average(dict(zip(stages[2:], (0.5, 0.2, 0.3), strict=True)))
+    write_run(start := study.runs / "averaged", run)
+    save_tensors(start / MODEL, method.tensors())
+    stages.append(study.train("cdgan", training_set(study), "texture", start, **LAST))
+    finish(stages[2], stages[-1], study.runs / "painters")
     print(study.runs / "painters", cost(*stages))
 
 
-def average(shares: dict[Path, float], out: Path) -> None:
-    """Export the last run, with the weighted mean of all runs' generators."""
+def average(shares: dict[Path, float]) -> tuple[Run, Method]:
+    """The last run, with the weighted mean of all runs' generators."""
     run, method = load_method(list(shares)[-1])
     stored = {folder: load_tensors(folder / MODEL) for folder in shares}
     for name in method.named("outer", "inner"):
-        mean = torch.stack([share * stored[folder][name] for folder, share in shares.items()]).sum(
-            0
-        )
-        method.get_parameter(name).data.copy_(mean)
-    for name, content in export_files(
-        replace(run, config=replace(run.config, **FINAL)), method
-    ).items():
+        parts = [share * stored[folder][name] for folder, share in shares.items()]
+        method.get_parameter(name).data.copy_(torch.stack(parts).sum(0))
+    return run, method
+
+
+def finish(unbounded: Path, last: Path, out: Path) -> None:
+    """Export the mean of two stages, with the settings that were chosen for it."""
+    run, method = average({unbounded: 0.5, last: 0.5})
+    for name in method.named("inner.coarse_noise", "inner.fine_noise"):
+        method.get_parameter(name).data.mul_(NOISE)
+    spreads = method.get_buffer("palettes.typical")[:, 4:]
+    spreads[1:] = spreads[0] + VIVID
+    run = replace(run, config=replace(run.config, **FINAL))
+    for name, content in export_files(run, method).items():
         write_atomically(out / name, content)
 
 
@@ -106,7 +125,8 @@ def grey_row(study: Study, head: Row, entry: Entry, *targets: str, count: int | 
 
 def default_run(study: Study) -> None:
     run = study.train("cdgan", training_set(study), "texture")
-    print(grey_row(study, {"system": "`train cdgan`"}, trained(run), *PAINTERS) | cost(run))
+    row = grey_row(study, {"system": "`train cdgan`"}, trained(run), *PAINTERS)
+    study.publish("default", [row | cost(run)])
 
 
 def painters(study: Study) -> None:

@@ -10,12 +10,13 @@ on after a stop.
 import argparse
 from pathlib import Path
 
+from adding import add
 from digits import digit_judge, digits, other_sources
 from motion import clips
 from painters import calm, default_run, figure, painters, ship
 from papers import cdgan_claims, ost_claims
-from scenes import facades, one_shot_painters
-from single import add, paint, paint_speed
+from scenes import facades, one_shot_painters, paint_as_phase_two
+from single import paint, paint_figure, paint_speed
 from study import Study
 
 STUDIES = {
@@ -25,10 +26,12 @@ STUDIES = {
     "calm": calm,
     "figure": figure,
     "paint": paint,
+    "paint-figure": paint_figure,
     "paint-speed": paint_speed,
     "add": add,
     "clips": clips,
     "one-shot": one_shot_painters,
+    "paint-phase": paint_as_phase_two,
     "facades": facades,
     "digits": digits,
     "digit-judge": digit_judge,

@@ -1,9 +1,17 @@
 """OST's texture preset: photos to paintings, and label maps to facades."""
 
+from pathlib import Path
+
+import torch
 from painters import PAINTERS, grey_row, tint
 from study import UNCHANGED, Entry, Row, Study, cost, one_shot, trained
+from torch import Tensor
 
+from imagetrans import Painter
+from imagetrans.data.tensors import from_unit, to_bytes, to_image, to_unit
 from imagetrans.evaluation.grey import SIZE
+
+SHORT_PHASE_ONE = 800  # steps
 
 
 def one_shot_painters(study: Study) -> None:
@@ -27,6 +35,28 @@ def one_shot_painters(study: Study) -> None:
         shown.append(each.system(photos, "photo", target))
     study.publish("one-shot", rows)
     study.picture("ost-painters.jpg", shown)
+
+
+def then_paint(first: Entry, like: Path, strength: float) -> Entry:
+    def system(pictures: Tensor, source: str, target: str) -> Tensor:
+        painter, made = Painter(like), from_unit(first.system(pictures, source, target))
+        return to_unit(torch.stack([to_bytes(painter(to_image(p), strength)) for p in made]))
+
+    return Entry(system, (first.key, "paint", like, strength))
+
+
+def paint_as_phase_two(study: Study) -> None:
+    """`paint`, with the target's pictures, after phase I and in place of both phases."""
+    like = study.data / "painters/train/vangogh"
+    first = trained(study.train("ost", like, "texture", steps=SHORT_PHASE_ONE))
+    entries = {
+        "phase I alone": first,
+        "phase I, then `paint --strength 0.5`": then_paint(first, like, 0.5),
+        "phase I, then `paint`": then_paint(first, like, 1.0),
+        "`paint` alone": then_paint(UNCHANGED, like, 1.0),
+    }
+    rows = [grey_row(study, {"system": name}, entry, "vangogh") for name, entry in entries.items()]
+    study.publish("paint-phase", rows)
 
 
 def facades(study: Study) -> None:

@@ -1,4 +1,4 @@
-"""A style from one painting: `paint` beside a tint and Gatys's optimisation, and `add`."""
+"""A style from one painting: `paint` beside a tint and Gatys's optimisation."""
 
 import os
 import subprocess
@@ -14,24 +14,22 @@ import timm
 import torch
 import torch.nn.functional as F
 from gatys import gatys, vgg
-from painters import PAINTERS
-from PIL import Image
-from study import SECONDS, Row, Study, digest, trained
+from painters import PAINTERS, SHOWN, labelled_grid, subject
+from PIL import Image, ImageChops, ImageFilter, ImageOps
+from study import Row, Study
 from torch import Tensor, nn
 
 import imagetrans
 from imagetrans.data.pictures import find_pictures, read_picture, write_picture
 from imagetrans.data.tensors import from_unit, to_bytes, to_grey, to_image, to_unit
 from imagetrans.evaluation import tricks
-from imagetrans.evaluation.evaluator import Pictures
 from imagetrans.evaluation.grey import SIZE
-from imagetrans.runs import MODEL, SHIPPED
 from transmetrics.intervals import bootstrap
 from transmetrics.judge import LinearJudge, source_is_nearest
 
 COUNT = 10  # paintings, and photos
 CROPS = 8  # of each painting, for the judge that is fitted on them
-GATYS_PASSES, GATYS_PAIRS = 25, 4
+GATYS_PASSES = 40
 TIMED_PASSES = 4
 TEXTURE_NETWORK = "resnet50.a1_in1k"
 Painting = Callable[[Image.Image, Path], Image.Image]
@@ -77,6 +75,13 @@ def tinted(photo: Image.Image, like: Path) -> Image.Image:
     return to_image(from_unit(system(stacked([photo]), "", ""))[0])
 
 
+def overlaid(photo: Image.Image, like: Path) -> Image.Image:
+    """A double exposure: the tint, plus all of the painting's detail."""
+    painting = read_picture(like).resize(photo.size)
+    detail = ImageChops.subtract(painting, painting.filter(ImageFilter.GaussianBlur(2)), offset=128)
+    return ImageChops.add(tinted(photo, like), detail, offset=-128)
+
+
 def painted(photo: Image.Image, like: Path) -> Image.Image:
     return imagetrans.Painter(like)(photo)
 
@@ -86,7 +91,7 @@ def optimised(photo: Image.Image, like: Path) -> Image.Image:
 
 
 def paint(study: Study) -> None:
-    """Each test painting on every second test photo. Gatys's optimisation gets a few pairs only."""
+    """Each test painting on each test photo. Gatys's optimisation gets one photo for each."""
     likes = paintings(study)
     art = [read_picture(path) for path in likes]
     photos = [read_picture(p) for p in find_pictures(study.data / "painters/test/photo")][:COUNT]
@@ -108,11 +113,12 @@ def paint(study: Study) -> None:
         }
         return {k: bootstrap(v.float()) for k, v in hits.items()} | {"seconds": seconds}
 
-    every = [pair for pair in product(range(COUNT), range(COUNT)) if sum(pair) % 2 == 0]
-    few, rows = [(i, i) for i in range(GATYS_PAIRS)], []
+    every = list(product(range(COUNT), range(COUNT)))
+    few, rows = every[:: COUNT + 1], []
     for name, system, pairs in (
         ("`paint`", painted, every),
-        ("tint", tinted, every[::2]),
+        ("tint", tinted, every),
+        ("double exposure", overlaid, every),
         ("`paint`", painted, few),
         (f"Gatys, {GATYS_PASSES} passes", optimised, few),
     ):
@@ -120,6 +126,18 @@ def paint(study: Study) -> None:
         head = {"system": name, "pairs": len(pairs)}
         rows.append(study.row(head, key, measure, system.__name__, system, pairs))
     study.publish("paint", rows)
+
+
+def paint_figure(study: Study) -> None:
+    """The manual's picture: subjects under one painting with thick strokes and one with fine."""
+    likes = [*find_pictures(study.data / "styles/starry-night"), paintings(study)[0]]
+    photos = [subject(study, name) for name in SHOWN[:3]]
+    rows: list[list[Image.Image | None]] = [[None, *photos]]
+    for like in likes:
+        painting = ImageOps.fit(read_picture(like), (SIZE, SIZE))
+        rows.append([painting, *(painted(photo, like) for photo in photos)])
+    columns = dict(zip(("painting", *SHOWN[:3]), zip(*rows, strict=True), strict=True))
+    labelled_grid(columns).save(study.picture_path("paint.jpg"), quality=85)
 
 
 def paint_speed(study: Study) -> None:
@@ -137,33 +155,3 @@ def paint_speed(study: Study) -> None:
     ours, theirs = np.diff([*times, sum(os.times()[:4])])
     row = {"`paint`": f"{ours:.1f} s", f"Gatys, {TIMED_PASSES} passes": f"{theirs:.1f} s"}
     study.publish("paint-speed", [row | {"time ratio": f"{ours / theirs:.2f}"}])
-
-
-def add(study: Study) -> None:
-    """New domains for `painters`. The grey judge gets a sixth class for each."""
-    grey, rows = study.grey("painters"), []
-    photos = grey.test["photo"]
-    for folder in sorted((study.data / "styles").iterdir()):
-        real = Pictures.load(folder, SIZE, 100).values
-        if (count := len(real)) == 1:
-            real = stacked(crops(to_image(from_unit(real[0])), 40))
-        run = study.once(
-            f"added-{digest(folder, SHIPPED / 'painters' / MODEL, study.seed)}",
-            lambda out, folder=folder: imagetrans.add(  # type: ignore[misc]
-                "painters", folder, out, name="new", seed=study.seed
-            ),
-        )
-        known = [*grey.real.values(), study.grey_features(real)]
-        labels = torch.cat([torch.full((len(r),), i) for i, r in enumerate(known)])
-        judge = LinearJudge(torch.cat(known), labels)
-        seconds = float((run / SECONDS).read_text())
-        for name, system in (("tint", tricks.tint({"new": real})), ("`add`", trained(run).system)):
-            made = study.grey_features(to_unit(from_unit(system(photos, "photo", "new"))))
-            kept = source_is_nearest(made, grey.inputs["photo"], torch.arange(len(made)))
-            rows.append(
-                {"new domain": folder.name, "pictures": count, "system": name}
-                | {"grey judge": bootstrap((judge.predict(made) == len(known) - 1).float())}
-                | {"source kept": bootstrap(kept.float())}
-                | ({"seconds": seconds} if name == "`add`" else {})
-            )
-    study.publish("add", rows)

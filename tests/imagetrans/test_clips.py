@@ -3,6 +3,7 @@
 import io
 import weakref
 from fractions import Fraction
+from itertools import chain, repeat
 
 import av
 import numpy as np
@@ -79,6 +80,16 @@ def test_strokes_move_with_a_pan_and_stay_sharp():
     flicker = [np.abs(s[1:, :, :-3] - s[:-1, :, 3:]).mean() for s in (carried, alone)]
     assert flicker[0] < flicker[1] / 4
     assert carried[-1].std() > 0.85 * alone[-1].std()
+
+
+def test_new_scenery_comes_in_the_colours_of_the_old():
+    levels = chain([0], repeat(40))  # later frames have another palette
+    shifting = style(
+        lambda image: image.point(np.minimum(np.arange(256) + next(levels), 255).tolist() * 3)
+    )
+    images = [SCENE.crop((i, 0, i + 96, 72)) for i in range(SPAN + 1)]
+    *_, last = steadily(shifting, timed(images))
+    assert np.abs(np.array(last.image, float) - images[-1])[:, -SPAN:].mean() < 8
 
 
 def test_no_paint_outlives_a_cut():

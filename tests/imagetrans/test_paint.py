@@ -9,8 +9,13 @@ from PIL import Image
 
 import imagetrans
 from imagetrans import ImagetransError, Painter
+from imagetrans.patches.colours import least_change, toned
+from imagetrans.patches.fusion import as_crisp_as, bands, fused
 from imagetrans.patches.grid import SIDE, WINDOW, Grid, cut
-from imagetrans.patches.search import Field, Sheet, nearest
+from imagetrans.patches.recipe import USUAL
+from imagetrans.patches.search import Field, Sheet
+from imagetrans.patches.transport import nearest, potentials, rebates
+from imagetrans.rendering.enlarge import blurred
 
 RANDOM = np.random.default_rng(0)
 
@@ -34,9 +39,56 @@ def painted(tmp_path, painting, **options):
 
 def test_the_nearest_keys_are_those_of_a_plain_loop():
     queries, keys = (RANDOM.normal(size=(n, 5)).astype(np.float32) for n in (130, 70))
-    scales = RANDOM.uniform(0.2, 2, 70).astype(np.float32)
-    plain = [(np.square(keys - query).sum(1) * scales).argmin() for query in queries]
-    assert nearest(queries, keys, scales).tolist() == plain
+    extra, own, theirs = (RANDOM.uniform(0, 3, n).astype(np.float32) for n in (70, 130, 70))
+    plain = np.array(
+        [np.square(keys - q).sum(1) + extra + t * theirs for q, t in zip(queries, own, strict=True)]
+    )
+    found, cost = nearest(queries, keys, extra, (own, theirs))
+    assert found.tolist() == plain.argmin(1).tolist()
+    np.testing.assert_allclose(cost, plain.min(1), rtol=1e-5)
+
+
+def test_rebates_spread_the_queries_over_the_keys():
+    queries = np.linspace(-1, 1, 400, dtype=np.float32)[:, None]
+    keys = np.linspace(-3, 3, 40, dtype=np.float32)[:, None]
+    extra = -rebates(keys, queries, potentials(queries, keys, 0.5))
+    plain, fair = (keys[nearest(queries, keys, e)[0], 0] for e in (0 * extra, extra))
+    assert plain.std() < 0.6 and fair.std() > 1.2  # the keys' own is 1.8
+    assert (np.diff(fair) >= 0).all()
+
+
+def test_colours_take_the_paintings_covariance_and_tones_keep_their_order():
+    own, theirs = (RANDOM.normal(size=(500, 3)) @ RANDOM.normal(0, 300, (3, 3)) for _ in range(2))
+    made = own @ least_change(own, theirs)
+    np.testing.assert_allclose(np.cov(made.T), np.cov(theirs.T), atol=0.02 * theirs.var())
+    ramp = np.linspace(0, 255, 64, dtype=np.float32)[None].repeat(4, 0)
+    flat = toned(ramp, np.full(9, 250.0))
+    assert np.diff(flat).min() > 2 and 80 < flat.min() < flat.max() < 256
+
+
+def test_a_lost_edge_returns_and_the_strokes_stay():
+    target, strokes = np.zeros((2, 64, 96, 3), np.float32)
+    target[:, 70:73, 0] = 80
+    strokes[..., 0] = RANDOM.normal(0, 8, (64, 1))
+    made = fused(strokes, target, [strokes], USUAL, 1.0)[..., 0]
+    assert made[:, 70:73].mean() > 70
+    assert np.corrcoef(made[:, 10], strokes[:, 10, 0])[0, 1] > 0.9 and made[:, 10].std() > 7
+
+
+def test_a_soft_canvas_gets_the_paintings_fine_detail():
+    ramp = np.linspace(40, 200, 96)[:, None]  # sets both histograms
+    painting, canvas = (ramp + RANDOM.normal(0, 10, (2, 96, 96, 3))).astype(np.float32)
+    canvas = (canvas + blurred(canvas, 1.5)) / 2
+    pictures = canvas[..., 0], as_crisp_as(canvas, [painting], 1.0), painting[..., 0]
+    before, after, wanted = (next(bands(luma, 1.0)).std() for luma in pictures)
+    assert before < 0.6 * wanted and after > 0.8 * wanted
+
+
+def test_a_plain_area_gets_the_paintings_ground_and_not_its_figure(tmp_path):
+    painting = hatching(0).point(lambda level: 128 + (level - 128) // 4)
+    painting.paste(hatching(1).point(lambda level: 2 * level - 128).crop((0, 0, 64, 16)))
+    grey = painted(tmp_path, painting).mean(2)[:, :14]
+    assert np.abs(np.diff(grey, axis=0)).mean() > 3 * np.abs(np.diff(grey, axis=1)).mean()
 
 
 @pytest.mark.parametrize("shift", [0, 2])

@@ -39,19 +39,22 @@ def test_version_2_gives_its_stored_output(name):
     )
 
 
+@pytest.mark.parametrize("version", [3, 4])
 @pytest.mark.parametrize("domain", ["winter", "added"])
-def test_version_3_gives_its_stored_output(domain):
-    folder = FIXTURES.with_name("runs-v3") / "cdgan-added"
+def test_versions_3_and_4_give_their_stored_output(version, domain):
+    folder = FIXTURES.with_name(f"runs-v{version}") / "cdgan-added"
     picture = Image.open(FIXTURES / "input.png").resize((42, 36))
     output = Translator(folder, device="cpu")(picture, domain, size=16)
     assert np.abs(np.array(output, int) - Image.open(folder / f"{domain}.png")).mean() < 0.5
 
 
-def test_a_version_2_run_resumes_under_the_command_that_began_it(train_tiny, tmp_path):
-    former = asdict(spec_of("cdgan").former_presets["texture"])
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_texture_run_resumes_under_the_command_that_began_it(train_tiny, tmp_path, version):
+    former = asdict(spec_of("cdgan").former_presets[version - 2]["texture"])
     changed = {k: v for k, v in former.items() if v != getattr(CALM, k)}
     train_tiny("cdgan-texture", tmp_path, **changed | {"simplify": 1.0, "focus": 0.5}, stop_after=2)
-    assert not read_run(train_tiny("cdgan-texture", tmp_path)).config.calm
+    config = read_run(train_tiny("cdgan-texture", tmp_path)).config
+    assert config.calm == former["calm"] and not config.soft_shapes
 
 
 def test_a_version_1_run_resumes_under_the_command_that_began_it(train_tiny, tmp_path):
@@ -85,18 +88,18 @@ def test_bad_checkpoints_get_one_line_and_run_no_code(tiny_run, tmp_path):
     run = shutil.copytree(tiny_run("ost"), tmp_path / "run")
     model, config = (run / "model.safetensors").read_bytes(), (run / "config.json").read_bytes()
     tensors = {"x": torch.zeros(1)}
-    newer = {"format": "imagetrans-run", "version": "4"}
+    newer = {"format": "imagetrans-run", "version": "5"}
     for name, content, message in (
         ("model.safetensors", model[:-9], "cut short"),
         ("model.safetensors", model[:50], "cut short"),
         ("model.safetensors", b"", "cut short"),
         ("model.safetensors", pickle.dumps(Payload(tmp_path / "ran")), "not written by imagetrans"),
         ("model.safetensors", safetensors.torch.save(tensors), "not written by imagetrans"),
-        ("model.safetensors", safetensors.torch.save(tensors, newer), "version 4 is newer"),
+        ("model.safetensors", safetensors.torch.save(tensors, newer), "version 5 is newer"),
         ("model.safetensors", (tiny_run("cdgan") / "model.safetensors").read_bytes(), "not fit"),
         ("config.json", config[:40], "cut short"),
         ("config.json", b'{"model_type": "bert"}', "not written by imagetrans"),
-        ("config.json", json.dumps(newer).encode(), "version 4 is newer"),
+        ("config.json", json.dumps(newer).encode(), "version 5 is newer"),
         ("config.json", config.replace(b'"ost"', b'"other"'), "damaged"),
     ):
         (run / name).write_bytes(content)

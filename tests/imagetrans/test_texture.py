@@ -89,8 +89,9 @@ def test_foreign_colours_move_further_than_the_share():
     assert far.mean() < 0.2  # halfway would be 0.45
 
 
-def test_strokes_are_bounded_where_the_source_is_plain_and_free_where_it_is_busy():
-    calm, source = Calm(1.0, 1), torch.zeros(1, 3, 64, 128)
+@pytest.mark.parametrize("shapes", [0.0, 3.0])
+def test_strokes_are_bounded_where_the_source_is_plain_and_free_where_it_is_busy(shapes):
+    calm, source = Calm(1.0, 1, shapes, bool(shapes)), torch.zeros(1, 3, 64, 128)
     calm.fit([(128 + 6 * torch.randn(5, 1, 64, 64)).byte().expand(-1, 3, -1, -1)])
     source[..., 96:] = 0.5 * torch.randn(64, 32)
     painted = source + 0.2 * torch.randn(64, 128) + 0.1
@@ -99,6 +100,19 @@ def test_strokes_are_bounded_where_the_source_is_plain_and_free_where_it_is_busy
     assert 4.5 < plain.min() <= plain.max() < 7.5  # unbounded, it is 25
     assert float(made[..., :96].mean()) == pytest.approx(0.1, abs=0.01)
     torch.testing.assert_close(made[..., 108:], painted[..., 108:])
+
+
+def test_soft_shapes_widen_the_bound_and_an_even_wash_leaves_no_halo():
+    def change(source, added, *settings):
+        return Calm(1.0, 1, *settings)(source + added, source, torch.ones(1, 1))[0] - source
+
+    clouds = 0.2 * (torch.arange(96) / 12).sin().expand(1, 3, 96, 96)
+    tight, wide = (change(clouds, 0.1 * torch.randn(96, 96), s, True).std() for s in (0.0, 3.0))
+    assert tight < 0.02 < 0.04 < wide
+    scene, darker = torch.zeros(2, 1, 3, 64, 128)
+    scene[..., 96:], darker[..., 96:] = 0.3 * torch.randn(64, 32), -0.5
+    halo, even = (change(scene, darker, 0.0, e)[..., :84].abs().max() for e in (False, True))
+    assert even < 0.02 < 0.05 < halo
 
 
 def test_ost_trains_on_one_picture(train_tiny, example, tmp_path):

@@ -19,10 +19,19 @@ UNBOUNDED = CDGANConfig(
     content=0.07,
     simplify=1.2,
 )
-CALM = replace(UNBOUNDED, calm=0.7, edges=0.3, palette=0.4)
+DETAIL_BOUNDED = replace(UNBOUNDED, calm=0.7, edges=0.3, palette=0.4)
+CALM = replace(DETAIL_BOUNDED, soft_shapes=2.0, even_wash=True, content=0.12, distinct=0.2)
 # What `add` trains: few steps from a trained generator, against critics that start at random.
 ADDED = replace(
-    CALM, steps=250, average=0.95, classification=0.0, calm=1.2, edges=0.15, palette=0.5
+    CALM,
+    steps=220,
+    average=0.95,
+    classification=0.0,
+    distinct=0.0,
+    calm=1.0,
+    content=0.14,
+    statistics=3.0,
+    palette=0.6,
 )
 CPU = CDGANConfig(
     **NARROW,
@@ -86,5 +95,8 @@ SPEC = Spec(
         **paper_presets(label_shift=True),
     },
     build=build,
-    former_presets={"texture": replace(UNBOUNDED, sharp=False), **paper_presets(label_shift=False)},
+    former_presets=[
+        {"texture": replace(UNBOUNDED, sharp=False), **paper_presets(label_shift=False)},
+        {"texture": DETAIL_BOUNDED},
+    ],
 )

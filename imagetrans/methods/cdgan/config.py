@@ -9,7 +9,7 @@ PAPER_ONLY = {
     *("reconstruction", "latent", "cycle", "structure", "colour", "classifier_batch", "share"),
     *("kernel", "label_shift", "modulate", "resize_conv", "skip", "projection", "one_critic"),
 }
-TEXTURE_ONLY = {"focus", "calm", "edges", "distinct"}
+TEXTURE_ONLY = {"focus", "calm", "soft_shapes", "even_wash", "edges", "distinct", "statistics"}
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,16 @@ class CDGANConfig(WithTexture):
     calm: float = 0.0
     """texture: where the input is plain, paint at most this many times as strongly as the calmest
     part of a typical target picture. 0 sets no bound."""
+    soft_shapes: float = 0.0
+    """texture: widen --calm's bound by this many times the contrast of shapes such as clouds."""
+    even_wash: bool = False
+    """texture: under --calm, tint a plain area evenly right up to the shapes in it."""
     edges: float = 0.0
     """texture: weight of keeping the input's strong, fine edges, such as a face's features."""
     distinct: float = 0.0
     """texture: weight of looking more like the target than like the other domains."""
+    statistics: float = 0.0
+    """texture: weight of giving the frozen features the distribution that real crops have."""
     classifier_batch: int = 0
     """Further real pictures that the domain classifier learns from in a step."""
     share: Literal[1, 2, 3, 4] = 1

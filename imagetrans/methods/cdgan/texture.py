@@ -14,7 +14,13 @@ from torch import Tensor
 from imagetrans.data.augment import simplified
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.cdgan.config import CDGANConfig
-from imagetrans.methods.texture import calibration_crops, keeping_terms, lost_edges, random_crops
+from imagetrans.methods.texture import (
+    calibration_crops,
+    keeping_terms,
+    lost_edges,
+    random_crops,
+    sliced_distance,
+)
 from imagetrans.networks import painter
 from imagetrans.networks.calm import Calm, activity
 from imagetrans.networks.frozen import FeatureCritic, Jitter
@@ -36,7 +42,8 @@ class TextureCDGAN(Method):
         self.outer = painter.Outer(config.width, len(domains))
         self.inner = painter.Inner(config.width, config.blocks, len(domains))
         self.critic = FeatureCritic(config.critic_width, len(domains))
-        self.calm = Calm(config.calm, len(domains)) if config.calm else None
+        bound = Calm(config.calm, len(domains), config.soft_shapes, config.even_wash)
+        self.calm = bound if config.calm else None
 
     def prepare(self, data: Data) -> None:
         self.palettes.fit(data)
@@ -92,6 +99,9 @@ class TextureCDGAN(Method):
         terms |= keeping_terms(self.config, fake, moved, (fake_features[-1], content[-1]))
         if self.config.distinct:
             terms["distinct"] = self.config.distinct * self.critic.naming_loss(scores, wanted)
+        if self.config.statistics:
+            distance = sum(map(sliced_distance, fake_features, real_features), fake.new_zeros(()))
+            terms["statistics"] = self.config.statistics * distance
         if self.config.edges:
             terms["edges"] = self.config.edges * lost_edges(fake, moved)
         # Reals weigh as much as both kinds of fake. With less, calling everything fake is a

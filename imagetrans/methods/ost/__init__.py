@@ -121,9 +121,11 @@ SPEC = Spec(
     domains=1,
     small_preset="digits-cpu",
     adaptation=adaptation,
-    former_presets={
-        "texture": replace(SCENES, sharp=False),
-        "paper-digits-cpu": replace(UNNORMALISED_32, **SHORT),
-        "paper-32": UNNORMALISED_32,
-    },
+    former_presets=[
+        {
+            "texture": replace(SCENES, sharp=False),
+            "paper-digits-cpu": replace(UNNORMALISED_32, **SHORT),
+            "paper-32": UNNORMALISED_32,
+        }
+    ],
 )
