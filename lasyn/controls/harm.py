@@ -15,7 +15,7 @@ SHORTEST_PART = 4  # letters of a word that a compound is taken to contain
 
 
 def unknown_word(before: Tagged, after: Tagged, forms: Forms) -> str | None:
-    for word, _ in _only(after, before):
+    for word, _ in only_in(after, before):
         if re.search(r"\w\w", word) and not forms.exists(word):
             return f"“{word}” is not in the dictionary"
     return None
@@ -26,9 +26,9 @@ def changed_content(
 ) -> str | None:
     """For a change of grammar: each content word stays, in some form. `helpers` come and go."""
     for one, other, what in ((before, after, "lose"), (after, before, "add")):
-        others = [normal(word) for word, _ in _only(other, one)]
+        others = [normal(word) for word, _ in only_in(other, one)]
         lemmas = {*helpers, *(each for word in others for each in forms.lemmas(word))}
-        for word, tag in _only(one, other):
+        for word, tag in only_in(one, other):
             low = normal(word)
             matched = forms.lemmas(word) & lemmas or any(
                 # A particle may have joined its verb, or left it.
@@ -46,10 +46,10 @@ def lost_content(before: Tagged, after: Tagged, asked: Collection[str], forms: F
     `asked` has the words that were to be brought in.
     """
     lost, gained = (
-        [(word, tag) for word, tag in _only(one, other) if CONTENT.match(tag)]
+        [(word, tag) for word, tag in only_in(one, other) if CONTENT.match(tag)]
         for one, other in ((before, after), (after, before))
     )
-    kept = [normal(word) for word, _ in _only(after, before)]
+    kept = [normal(word) for word, _ in only_in(after, before)]
 
     def stays(word: str) -> bool:
         inside = len(word) >= SHORTEST_PART and any(normal(word) in each for each in kept)
@@ -74,7 +74,7 @@ def _inflects(word: str, other: str, forms: Forms) -> bool:
     return other.endswith(tuple(each for each in forms.inflections(word) if len(each) > 2))
 
 
-def _only(one: Tagged, other: Tagged) -> list[tuple[str, str]]:
+def only_in(one: Tagged, other: Tagged) -> list[tuple[str, str]]:
     """The words of `one` that `other` lacks, with their tags."""
     left, found = Counter(map(normal, other.words)), []
     for word, tag in zip(one.words, one.tags, strict=True):

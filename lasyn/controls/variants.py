@@ -8,19 +8,23 @@ from lasyn.controls.agreement.demands import discords
 from lasyn.controls.agreement.structure import Structure
 from lasyn.controls.anchor import fixed_words
 from lasyn.controls.editor import Editor
-from lasyn.controls.harm import lost_content, unknown_word
+from lasyn.controls.harm import lost_content, only_in, unknown_word
 from lasyn.controls.named import NamedControl
 from lasyn.controls.reader import Reader, Sentence, Tagged
 from lasyn.languages.forms import Forms
 from lasyn.languages.shipped import GENERAL
 from lasyn.text.coded import WORD
 from lasyn.text.lexicon import normal
+from lasyn.text.tagset import is_finite
 
 # In the Penn, STTS and universal tag sets.
 NUMERAL, PRONOUN = re.compile("CARD|CD|NUM"), re.compile("PRP|PPER|PPOS|PIS|PRON")
 VERB, PREPOSITION = re.compile("V|MD|AUX"), re.compile("IN|APPR|ADP")
 PROPER, LINK = re.compile("NE|NNP|PROPN"), re.compile("KOU|PREL|SCONJ|WDT|WP")
 MODAL, ADVERB = re.compile("VM|MD"), re.compile("ADV|ADJD|PROAV|PTKANT|RB")
+POSSESSIVE, ARTICLE = re.compile(r"PPOS|PRP\$"), re.compile("ART|DT|DET")
+ADJECTIVE, SMALL = re.compile("ADJ|JJ"), re.compile("APPR|ADP|PTKVZ|RP|PROAV|PRF|PPER")
+LONGEST_PREFIX = 3
 
 
 class Screen:
@@ -38,10 +42,14 @@ class Screen:
         forms = self.forms
         if _fixed(first, source, forms) != _fixed(other, source, forms):
             return "it changes a name, a number or the kind of sentence"
-        if _negations(first, forms) != _negations(other, forms):
+        if _negations(first, forms) != _negations(other, forms) or _opposite(first, other):
             return "it adds or drops a negation"
-        if _tagged_as(PRONOUN, first) - _tagged_as(PRONOUN, other):
+        if _changes_pronoun(first, other, forms):
             return "it changes a pronoun"
+        if _changes_person(first, other, forms):
+            return "it changes a verb's person or number"
+        if _only_small_words(first, other):
+            return "it only swaps or adds a preposition, a particle or a pronoun"
         if _tagged_as(VERB, first) and not _tagged_as(VERB, other):
             return "it has no verb"
         if _loses_nuance(first, other):
@@ -108,9 +116,60 @@ def _tagged_as(kind: re.Pattern, draft: Tagged) -> Counter[str]:
     return Counter(normal(word) for word, tag in pairs if kind.match(tag))
 
 
+def _changes_pronoun(first: Tagged, other: Tagged, forms: Forms) -> bool:
+    """A possessive may follow its noun. Inside a sentence, a capital tells `Ihr` from `ihr`."""
+
+    def pronouns(draft: Tagged) -> list[tuple[str, str, bool | None]]:
+        own = enumerate(zip(draft.words, draft.tags, strict=True))
+        return [
+            (normal(x), y, x.islower() if at else None) for at, (x, y) in own if PRONOUN.match(y)
+        ]
+
+    left = pronouns(other)
+    for word, tag, small in pronouns(first):
+        same = (
+            (x, y, z)
+            for x, y, z in left
+            if x == word
+            or (POSSESSIVE.match(tag) and POSSESSIVE.match(y) and forms.related(x, word))
+            if small is None or z in (None, small)
+        )
+        if (found := next(same, None)) is None:
+            return True
+        left.remove(found)
+    return False
+
+
+def _changes_person(first: Tagged, other: Tagged, forms: Forms) -> bool:
+    """Whether a finite verb keeps its tag, and so its tense, but not its form."""
+    return any(
+        is_finite(tag) and tag == own and forms.lemmas(old) & forms.lemmas(new)
+        for old, tag in only_in(first, other)
+        for new, own in only_in(other, first)
+    )
+
+
+def _only_small_words(first: Tagged, other: Tagged) -> bool:
+    """With the same words around it, seldom more than one such word fits: Licht an, Licht aus."""
+    changed = only_in(first, other) + only_in(other, first)
+    tags = [tag for word, tag in changed if word[-1:].isalnum() and not ARTICLE.match(tag)]
+    return bool(tags) and all(map(SMALL.match, tags))
+
+
 def _negations(draft: Tagged, forms: Forms) -> int:
     pattern = forms.language.forms.negations
     return sum(bool(re.fullmatch(pattern, normal(word))) for word in draft.words)
+
+
+def _opposite(first: Tagged, other: Tagged) -> bool:
+    """Whether an adjective gains or loses a prefix, which mostly negates it: happy, unhappy."""
+    return any(
+        0 < abs(len(old) - len(new)) <= LONGEST_PREFIX
+        and (normal(old).endswith(normal(new)) or normal(new).endswith(normal(old)))
+        for old, tag in only_in(first, other)
+        for new, _ in only_in(other, first)
+        if ADJECTIVE.match(tag)
+    )
 
 
 def _loses_nuance(first: Tagged, other: Tagged) -> bool:

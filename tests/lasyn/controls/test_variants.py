@@ -8,7 +8,7 @@ from lasyn.controls.variants import only_inflected
 from lasyn.search.variants import Member, pick_variants
 
 CAR = "My sister bought a beautiful car."
-FIRST = "Tom/NE kauft/VVFIN ihr/PPER zwei/CARD rote/ADJA Autos/NN ./$."
+FIRST = "Tom/NE kauft/VVFIN/3 ihr/PPER zwei/CARD rote/ADJA Autos/NN ./$."
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def german():
 
 
 def tagged(text):
-    words, tags = zip(*(each.split("/") for each in text.split()), strict=True)
+    words, tags = zip(*(each.split("/", 1) for each in text.split()), strict=True)
     return Tagged(" ".join(words), [], list(words), list(tags))
 
 
@@ -44,16 +44,20 @@ def test_diversity_trades_score_for_fewer_shared_words():
     ("old", "new", "fault"),
     [
         ("Autos", "Wagen", None),
-        ("kauft/VVFIN ihr/PPER", "besorgt/VVFIN ihr/PPER", None),
+        ("kauft/VVFIN/3 ihr/PPER", "besorgt/VVFIN/3 ihr/PPER", None),
         ("Tom", "Tim", "a name"),
         ("zwei", "drei", "a number"),
         ("./$.", "?/$.", "the kind of sentence"),
         ("./$.", "nicht/PTKNEG ./$.", "a negation"),
+        ("rote", "unrote", "a negation"),
         ("ihr", "ihm", "a pronoun"),
+        ("ihr", "Ihr", "a pronoun"),
+        ("kauft", "kaufen", "person or number"),
+        ("./$.", "ab/PTKVZ ./$.", "a particle"),
         ("rote/ADJA ", "", "lose “rote”"),
         ("rote/ADJA", "neue/ADJA rote/ADJA", "“neue”"),
         ("rote/ADJA", "rote/ADJA rote/ADJA", "repeats"),
-        ("kauft/VVFIN ", "", "no verb"),
+        ("kauft/VVFIN/3 ", "", "no verb"),
         ("./$.", "können/VMINF ./$.", "modal verb"),
         ("Autos", "Autrox", "not in the dictionary"),
     ],
@@ -71,6 +75,17 @@ def test_a_rewording_may_add_only_what_the_source_has_room_for(german):
     assert fault("Wait here a moment.", short, long) is None
     assert "Moment" in fault("Wait here.", short, long)
     assert "adverb" in fault("Wait here.", short, tagged("Warte/VVIMP ./$."))
+
+
+def test_a_possessive_follows_its_noun_and_a_preposition_is_not_just_swapped(german):
+    def fault(other):
+        first = "Er/PPER sitzt/VVFIN in/APPR seinem/PPOSAT Auto/NN"
+        pair = tagged(first), tagged(f"Er/PPER sitzt/VVFIN {other}")
+        return german._pipeline.varier.screen.fault("He sits in his car", *pair)
+
+    assert fault("in/APPR seiner/PPOSAT Limousine/NN") is None
+    assert "a pronoun" in fault("in/APPR meinem/PPOSAT Wagen/NN")
+    assert "a preposition" in fault("auf/APPR seinem/PPOSAT Auto/NN")
 
 
 def test_other_forms_of_the_same_words_are_no_variant(german):
