@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from timeit import repeat
 from typing import Any, Literal, cast
 
 import ctranslate2_translate
@@ -35,6 +36,7 @@ HERE = Path(__file__).parent
 LASYN = (sys.executable, "-m", "lasyn")
 OURS = "--task lasyn --criterion lasyn_em --optimizer lasyn_adam"
 STOCK = "--task translation --criterion label_smoothed_cross_entropy --optimizer adam"
+PEER_BATCHES = (16, 32, 64, 128)
 PARTS = ("search", "command", "patterns", "beams", "training", "head", "scale")
 
 
@@ -165,12 +167,18 @@ class Benchmark:
         converter.convert(str(converted))
         subwords, threads = self.data / "sentencepiece.model", torch.get_num_threads()
         lines = list(read_lines(source))[:500]
+        peer = partial(ctranslate2_translate.load, str(converted), str(subwords), threads)
+        valid = list(read_lines(self.data / "raw/valid.de"))[:500]
+        batch = min(
+            PEER_BATCHES, key=lambda x: min(repeat(partial(peer(x), valid), repeat=2, number=1))
+        )
+        print(f"CTranslate2 is fastest in batches of {batch}")
         loaded: list[Work] = [
             partial(lasyn.load(self.model).translate, lines),
-            partial(ctranslate2_translate.load(str(converted), str(subwords), threads), lines),
+            partial(peer(batch), lines),
         ]
         yield compare("500 sentences, loaded", "CTranslate2", loaded, self.rounds, memory=False)
-        theirs = HERE / "ctranslate2_translate.py", converted, subwords, source, threads
+        theirs = HERE / "ctranslate2_translate.py", converted, subwords, source, threads, batch
         pair = [
             Command(*LASYN, "translate", self.model, "--input", source),
             Command(sys.executable, *theirs),

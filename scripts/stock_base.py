@@ -62,7 +62,7 @@ class StockBase:
         raw = self.data / "raw"
         generate = [self.data, "--path", self.checkpoint, "--post-process", "sentencepiece"]
         commands = {
-            "lasyn translate": [self.model, "--input", raw / "test.de", "--no-split"],
+            "lasyn translate": [self.model, "--input", raw / "test.de", "--no-split", "--raw"],
             "fairseq-generate": [*generate, *COMMON, "--max-tokens", "2000"],
         }
         row: dict[str, object] = {"beam": beam}

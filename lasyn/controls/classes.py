@@ -14,6 +14,7 @@ from lasyn.languages.morphology import Morphology
 from lasyn.languages.schema import ControlTable, Mark
 from lasyn.search.automata.automaton import Automaton
 from lasyn.search.automata.pattern import compile_pattern
+from lasyn.text.lexicon import normal
 from lasyn.text.tagset import TagSet
 
 OTHER = "OTHER"  # the class of a word that fits none
@@ -49,13 +50,16 @@ class WordClasses:
 
     def _classify(self, words: Sequence[str], tags: Sequence[str], source: str) -> list[int]:
         classes = list(map(self.first, words, tags))
-        text = as_text(classes)
+        text, lows = as_text(classes), list(map(normal, words))
         for mark, test, before, after in self.marks:
-            at = 0
+            spelled = [bool(not test.words or test.words.fullmatch(each)) for each in lows]
+            if not (any(spelled) and self._in_source(mark, source)):
+                continue
+            at = spelled.index(True)
             while (match := after.search(text, at)) and (at := match.start()) < len(text):
-                word, tag = words[at], tags[at]
-                fits = test.has_tag(tag) and test.spelled(word) and before.search(text, 0, at)
-                if fits and self._in_source(mark, source):
+                fits = spelled[at] and test.has_tag(tags[at]) and before.search(text, 0, at)
+                # The dictionary comes last, since it takes the longest.
+                if fits and test.spelled(words[at]):
                     classes[at] = self.names.ids[mark.name]
                     text = as_text(classes)
                 at += 1

@@ -42,12 +42,13 @@ def by_length(lengths: Mapping[Key, int], pieces: int, factor: int = 1) -> Itera
 
 
 def room(beam: int, device: torch.device, width: int = USUAL_WIDTH) -> int:
-    """The source pieces in one batch of a search. A narrow model's caches leave room for more."""
-    return BUDGET * batch_factor(device) * (1 + (2 * width <= USUAL_WIDTH)) // beam
+    """The source pieces in one batch of a search."""
+    return BUDGET * batch_factor(device, width) // beam
 
 
-def batch_factor(device: torch.device) -> int:
-    return GPU_FACTOR if device.type == "cuda" else 1
+def batch_factor(device: torch.device, width: int = USUAL_WIDTH) -> int:
+    """A narrow model's caches leave room for more."""
+    return (GPU_FACTOR if device.type == "cuda" else 1) * (1 + (2 * width <= USUAL_WIDTH))
 
 
 def in_batches(

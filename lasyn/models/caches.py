@@ -62,7 +62,8 @@ class KeyCache:
     ) -> None:
         reuse_large_blocks()
         slots = min(capacity * len(like) * beam, MOST_FIRST_SLOTS)
-        self.stores = [large_empty(like, 2, slots, heads, width) for _ in range(layers)]  # k|v
+        shape = 2, slots, heads, width  # k|v
+        self.stores = [large_empty(like, *shape, recycled=True) for _ in range(layers)]
         self.used, self.heads = 0, heads
         self.written: list[Tensor] | None = []  # each step's slots (S·W,), unless renumbered
         self.slots = like.new_empty(len(like), 0, dtype=torch.long)  # (R, t)

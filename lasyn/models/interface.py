@@ -11,6 +11,7 @@ from torch import Tensor
 
 from lasyn.languages.schema import Language
 from lasyn.models.backbone import Backbone, Seen
+from lasyn.models.batches import USUAL_WIDTH
 from lasyn.models.recorder import EncoderCache, Recorder
 from lasyn.options import SearchOptions
 from lasyn.results import Tag
@@ -83,6 +84,7 @@ class Model(ABC):
     lexicon: Lexicon
     device: torch.device
     parser: Parses | None = None
+    width = USUAL_WIDTH  # what the size of a batch goes by
     improvises = False  # its base was also trained to continue text
     tags_every_piece: bool  # otherwise `Step.tags` holds only for a word's first piece
 

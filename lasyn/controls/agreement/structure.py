@@ -283,8 +283,8 @@ def _merged(parse: Parse, clitics: str) -> Parse:
         top = next((node for node in nodes if node.head not in group), nodes[0])
         main = next((node for node in nodes if node.pos == NOUN), top)
         text, head = "".join(x.text for x in nodes), None if top.head in group else top.head
-        whole = replace(main, text=text, start=nodes[0].start, end=nodes[-1].end)
-        words.append(
-            replace(whole, head=None if head is None else numbers[head], relation=top.relation)
-        )
+        start, end, above = nodes[0].start, nodes[-1].end, None if head is None else numbers[head]
+        if len(nodes) > 1 or above != main.head:
+            main = replace(main, text=text, start=start, end=end, head=above, relation=top.relation)
+        words.append(main)
     return words

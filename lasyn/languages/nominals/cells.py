@@ -16,7 +16,12 @@ class Cell(NamedTuple):
 
     @property
     def features(self) -> Features:
-        return features(" ".join(f"{x}={y}" for x, y in zip(NAMES, self, strict=True) if y))
+        return _features(self)
+
+
+@cache
+def _features(cell: Cell) -> Features:
+    return features(" ".join(f"{x}={y}" for x, y in zip(NAMES, cell, strict=True) if y))
 
 
 @cache

@@ -50,7 +50,8 @@ class Adjectives:
 
     def __init__(self, table: NominalTable) -> None:
         self.table, self.rows = table, [each for each in table.paradigms if each.pos == "ADJ"]
-        self.endings = sorted({each.word for each in self._paradigm("")})
+        self.bare = [each for row in self.rows for each in decline("", "", row, table)]
+        self.endings = sorted({each.word for each in self.bare})
         self.paradigm = lru_cache(1 << 10)(self._paradigm)
 
     def analyses(self, word: str) -> list[Analysis]:
@@ -58,4 +59,4 @@ class Adjectives:
         return [each for stem in stems for each in self.paradigm(stem) if each.word == word]
 
     def _paradigm(self, lemma: str) -> list[Analysis]:
-        return [each for row in self.rows for each in decline(lemma, lemma, row, self.table)]
+        return [Analysis(lemma + x.word, lemma, x.pos, x.features) for x in self.bare]

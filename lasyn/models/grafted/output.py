@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from lasyn.models.kernels.products import FloatProduct, beats_torch
 from lasyn.models.linear import Linear, Precision, make_linear
 from lasyn.text.vocabulary import Vocabulary
 
@@ -42,9 +43,11 @@ class OutputLayer:
         return lambda x: linear(x * factor)
 
     def plain(self, pieces: list[int]) -> Linear:
-        """The same in fp32, for a few pieces that are not worth packing."""
+        """The same in fp32, for a few pieces that only one batch needs."""
         weight = self.weight[pieces].to(self.device, torch.float32) * self.scale
         bias = None if self.bias is None else self.bias[pieces].to(weight)
+        if pieces and beats_torch(weight):
+            return FloatProduct(weight, bias)
         return lambda x: F.linear(x, weight, bias)
 
 

@@ -10,6 +10,7 @@ from lasyn.models.kernels.library import call, suits
 
 LOG2_E = math.log2(math.e)
 BLOCK = 8
+CHIEF = 4  # with so many tags summed exactly, a bound leaves about 40 of 6,000 pieces
 
 
 def layer_norm(x: Tensor, gain: Tensor, bias: Tensor | None, epsilon: float = 1e-5) -> Tensor:
@@ -74,12 +75,13 @@ class TopProducts:
     """`top_k` of `x * factors * (left @ right.T)`, where nothing is negative. Only by the kernel.
 
     With a weight u for each of the Z terms, a sum is at most max(left · u) times Σ right / u.
+    That bounds all but the few terms with the largest left · u, which are taken as they are.
     """
 
     def __init__(self, right: Tensor) -> None:
-        self.right = right.contiguous()  # (V, Z)
+        self.right, self.by_term = right.contiguous(), right.T.contiguous()  # (V, Z), (Z, V)
         self.weights = right.mean(0).clamp_min_(1e-30)  # the tightest of the simple choices
-        self.caps = (right / self.weights).sum(1) * 1.001  # with room for rounding
+        self.caps = (right / self.weights).sum(1)
 
     def __call__(
         self, x: Tensor, factors: Tensor, left: Tensor, count: int
@@ -89,7 +91,10 @@ class TopProducts:
             raise ValueError(f"cannot take {count} from {x.shape} and {left.shape}")
         top = x.new_empty(len(x), count)
         columns = torch.empty_like(top, dtype=torch.long)
-        inputs = x, factors, left, self.right, self.caps * factors, (left * self.weights).amax(1)
+        # With too few terms, one is taken twice, which only loosens the bound.
+        largest, terms = F.pad(left * self.weights, (0, CHIEF)).topk(CHIEF + 1)
+        chief, limits = terms[:, :-1].clamp_max(left.size(1) - 1), largest[:, -1]
+        inputs = x, factors, left, self.right, self.by_term, chief, self.caps, limits
         sizes = *x.shape, left.size(1), count
         tensors = (each.contiguous() for each in inputs)
         call("top_products", *tensors, top, columns, *sizes, work=8 * x.numel())

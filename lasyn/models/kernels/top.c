@@ -1,6 +1,9 @@
 // The largest entries of each row of a matrix (rows, size).
 #include "vectors.h"
 
+enum { CHIEF = 4 };  // as in rows.py
+#define ROOM 1.001f  // in a bound, for rounding
+
 // Put a value at place `at` of a heap whose root is its least, and let it sink.
 INLINE void sink(float *values, int64_t *columns, int64_t count, int64_t at, float value,
                  int64_t column) {
@@ -40,18 +43,28 @@ INLINE float dot(const float *x, const float *y, int64_t size) {
 }
 
 // `top_k` of the matrix x · factors · (left @ rightᵀ), where left is (rows, depth) and right is
-// (size, depth). An entry is at most x · caps[column] · limits[row], so few need be computed.
+// (size, depth). A row's `chief` terms (rows, CHIEF) are taken from `by_term`, which is rightᵀ. The
+// others add at most caps[column] · limits[row], so few entries need be computed whole.
 int top_products(const float *x, const float *factors, const float *left, const float *right,
-                 const float *caps, const float *limits, float *values, int64_t *columns,
-                 int64_t rows, int64_t size, int64_t depth, int64_t count, int64_t threads) {
+                 const float *by_term, const int64_t *chief, const float *caps,
+                 const float *limits, float *values, int64_t *columns, int64_t rows, int64_t size,
+                 int64_t depth, int64_t count, int64_t threads) {
     EACH_ROW {
-        const float *own = x + r * size, *mix = left + r * depth;
+        const float *own = x + r * size, *mix = left + r * depth, *terms[CHIEF];
+        Floats shares[CHIEF], limit = all(limits[r] * ROOM);
+        UNROLLED for (int i = 0; i < CHIEF; i++) {
+            terms[i] = by_term + chief[r * CHIEF + i] * size;
+            shares[i] = all(mix[chief[r * CHIEF + i]] * ROOM);
+        }
         float *heap = values + r * count;
         int64_t *places = columns + r * count;
 #define ENTRY(column) (own[column] * dot(mix, right + (column) * depth, depth) * factors[column])
         for (int64_t at = count - 1; at >= 0; at--) sink(heap, places, count, at, ENTRY(at), at);
         for (int64_t at = count; at < size; at += 8) {
-            Floats most = load(own + at, size - at, 0) * load(caps + at, size - at, 0) * limits[r];
+            Floats most = load(caps + at, size - at, 0) * limit;
+            UNROLLED for (int i = 0; i < CHIEF; i++)
+                most = _mm256_fmadd_ps(load(terms[i] + at, size - at, 0), shares[i], most);
+            most = most * load(own + at, size - at, 0) * load(factors + at, size - at, 0);
             int set = _mm256_movemask_ps(_mm256_cmp_ps(most, all(heap[0]), _CMP_GT_OQ));
             for (set &= (1 << least(8, size - at)) - 1; set; set &= set - 1) {
                 int64_t column = at + __builtin_ctz(set);

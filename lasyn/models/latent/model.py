@@ -30,6 +30,7 @@ class LatentModel(Model):
     def __init__(self, network: Network, vocabulary: Vocabulary, profile: Profile) -> None:
         super().__init__(network.backbone, vocabulary, network.tagset, profile)
         self.network, self.lexicon, self.device = network, Lexicon(), network.device
+        self.width = network.width
         self.boundaries = Boundaries(vocabulary, len(network.head.output), self.language.words)
         self._word = lru_cache(1 << 14)(vocabulary.decode)
         self.is_word_tag = network.head.output.new_zeros(len(self.tagset))

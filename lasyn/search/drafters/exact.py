@@ -34,7 +34,7 @@ class ExactDrafter:
         cache: EncoderCache | None = None,
     ) -> list[list[Reading]]:
         steering, results = self._steering(options), [list[Reading]() for _ in sources]
-        for rows, source in in_batches(sources, options.beam, self.model, self.model.network.width):
+        for rows, source in in_batches(sources, options.beam, self.model, self.model.width):
             if options.variants:
                 lists = [each.found for each in steering.pools(source)]
             elif templates is None:
