@@ -36,7 +36,7 @@ HERE = Path(__file__).parent
 LASYN = (sys.executable, "-m", "lasyn")
 OURS = "--task lasyn --criterion lasyn_em --optimizer lasyn_adam"
 STOCK = "--task translation --criterion label_smoothed_cross_entropy --optimizer adam"
-PEER_BATCHES = (16, 32, 64, 128)
+PEER_BATCHES = (32, 64, 128, 256)
 PARTS = ("search", "command", "patterns", "beams", "training", "head", "scale")
 
 
@@ -183,7 +183,7 @@ class Benchmark:
             Command(*LASYN, "translate", self.model, "--input", source),
             Command(sys.executable, *theirs),
         ]
-        yield compare("1,000 sentences, whole process", "CTranslate2", pair, 1)
+        yield compare("1,000 sentences, whole process", "CTranslate2", pair, self.rounds)
 
     def beams(self) -> Iterator[Row]:
         lines = list(read_lines(self.data / "raw/valid.de"))[:2]

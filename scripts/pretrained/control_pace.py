@@ -16,7 +16,7 @@ from lasyn import Translation
 from lasyn.text.lines import read_lines
 from transmetrics.formality import unmarked
 
-ROUNDS = 3
+ROUNDS = 5
 # The control, its corpus under DATA, the prefix of its references, and the lines in a round.
 CASES: list[tuple[dict[str, Any], str, str, int]] = [
     ({"formality": "informal"}, "en-{}/formality.", "formal.", 50),
