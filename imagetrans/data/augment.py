@@ -5,6 +5,7 @@ trainer seeds at every step.
 """
 
 import math
+from functools import reduce
 
 import torch
 import torch.nn.functional as F
@@ -70,6 +71,14 @@ def for_critic(pictures: Tensor) -> Tensor:
     return resample(pictures, moved[0], moved[1], "reflection") * ~hole
 
 
+def greatest(x: Tensor, side: int) -> Tensor:
+    """The maximum around each pixel of (N, C, H, W). On few channels, pooling is far slower."""
+    height, width = x.shape[2:]
+    x = F.pad(x, (side // 2,) * 4, value=-math.inf)
+    x = reduce(torch.maximum, (x[:, :, i : i + height] for i in range(side)))
+    return reduce(torch.maximum, (x[..., i : i + width] for i in range(side)))
+
+
 def simplified(pictures: Tensor, sigma: float) -> Tensor:
     """Flat patches with crisp edges: details under about `sigma` pixels are wiped out."""
     if not sigma:
@@ -80,8 +89,8 @@ def simplified(pictures: Tensor, sigma: float) -> Tensor:
     with torch.autocast(pictures.device.type, enabled=False):
         padded = F.pad(pictures, (radius,) * 4, mode="replicate")
         soft = F.conv2d(F.conv2d(padded, kernel, groups=3), kernel.mT, groups=3)
-    soft = soft.contiguous(memory_format=torch.channels_last)  # pools several times as quickly
-    high, low = F.max_pool2d(soft, 5, 1, 2), -F.max_pool2d(-soft, 5, 1, 2)
+    soft = soft.contiguous(memory_format=torch.channels_last)
+    high, low = greatest(soft, 5), -greatest(-soft, 5)
     # Each pixel moves towards the nearer extreme around it, which turns a slope into a step.
     side = to_grey(2 * soft - high - low) / (to_grey(high - low) + 1e-2)
     return soft.lerp(low.lerp(high, (12 * side).sigmoid()), 0.8)

@@ -6,37 +6,57 @@ import torch
 from torch import Tensor
 
 from imagetrans.methods.base import Data, Losses, Method
-from imagetrans.methods.cdgan.texture import TextureCDGAN, alike_crops
-from imagetrans.methods.texture import random_crops
+from imagetrans.methods.cdgan.config import CDGANConfig
+from imagetrans.methods.cdgan.texture import TextureCDGAN
+from imagetrans.methods.texture import keeping_terms, lost_edges, random_crops
+from imagetrans.networks.frozen import Jitter
 from imagetrans.networks.layers import listed
+from imagetrans.networks.moments import MomentCritic
 
 LOUDEST = 9 / 127.5  # the most that counts as calm, for a painting with no calm part
-MOST_ADVERSARIAL = 1.5  # the term's usual size, with a domain of many pictures
+REAL_CROPS, OTHER_CROPS = 256, 48  # on which the critic is fitted
+# A painter that aims at the domain's own features stops halfway, between it and the old domains.
+# It aims this many times their distance beyond.
+LEAD = 1.5
 
 
 class AddedPainter(TextureCDGAN):
-    """The texture networks for one domain. Its data is that domain's pictures, then sources."""
+    """The texture generator for one domain.
+
+    Its data is that domain's pictures, sources, and sources as the old domains paint them.
+    """
+
+    def __init__(self, config: CDGANConfig, domains: Sequence[str]) -> None:
+        super().__init__(config, domains)
+        del self.critic
+        self.critic_moments = MomentCritic()
 
     def prepare(self, data: Data) -> None:
         # A few pictures do not show how a domain's colours vary, so the parent's figure is a floor.
         inherited = self.palettes.deviation.clone()
-        super().prepare(data[:1])
+        self.palettes.fit(data[:1])
         self.palettes.deviation.clamp_(min=inherited)
         if self.calm:
+            self.calm.fit(data[:1])
             self.calm.calmest.clamp_(max=LOUDEST)
-
-    def forward(self, step: Tensor, *batch: Tensor) -> Losses:
-        losses = super().forward(step, *batch)
-        # Critics learn a single picture by heart, and would then drown the terms that keep a face.
-        term = losses["generator"]["adversarial"]
-        losses["generator"]["adversarial"] = term * (MOST_ADVERSARIAL / term.detach()).clamp(max=1)
-        return losses
+        views = []
+        for pictures, count in zip(data, (REAL_CROPS, OTHER_CROPS, OTHER_CROPS), strict=True):
+            crops = torch.cat([random_crops(self, [pictures])[0] for _ in range(count)])
+            views.append(Jitter.draw(crops, self.config.grey)(crops))
+        real, sources, rivals = views
+        self.critic_moments.fit(real, sources, rivals, LEAD)
 
     def draw(self, data: Data) -> tuple[Tensor, ...]:
-        rows = 2 * self.config.batch
-        source, colours = random_crops(self, [data[1]] * rows)
-        only = torch.zeros(rows, dtype=torch.long, device=source.device)
-        return alike_crops(self, [data[0]] * rows, source), only, source, colours, only
+        """Crops of sources, and their whole pictures' colours."""
+        return random_crops(self, [data[1]] * 2 * self.config.batch)
+
+    def forward(self, step: Tensor, *batch: Tensor) -> Losses:
+        source, colours = batch
+        only, jitter = source.new_ones(len(source), 1), Jitter.draw(source, self.config.grey)
+        fake, moved, terms = self.paint(self.palettes(source, only, colours), only)
+        terms["moments"], made, content = self.critic_moments(jitter(fake), jitter(source), step)
+        terms["edges"] = self.config.edges * lost_edges(fake, moved)
+        return {"generator": terms | keeping_terms(self.config, fake, moved, (made, content))}
 
 
 class Extended(Method):

@@ -23,7 +23,6 @@ TEXTURE: dict[str, Any] = {
     # A quicker generator outruns its critics, and paints whatever they last liked.
     **{"lr": 4e-4, "muon": 0.006},
 }
-SLICES = 48  # random directions along which two sets of features are compared
 PIXEL_CRITIC = {"critic_layers", "critic_norm", "diff_augment"}  # settings of the other critic
 
 
@@ -104,14 +103,3 @@ def lost_edges(output: Tensor, source: Tensor) -> Tensor:
     )
     lost = (given * (0.9 * given - made)).relu().mean(1)
     return (lost / (given.square().mean(1) + 2e-3)).mean()
-
-
-def sliced_distance(made: Tensor, real: Tensor) -> Tensor:
-    """How far apart two (N, C, h, w) sets of features lie: their sliced Wasserstein distance."""
-    directions = F.normalize(torch.randn(SLICES, made.shape[1], device=made.device))
-    step = 1 + (made.shape[2] > 30)  # a large map has more neighbours than the sorting needs
-    first, second = (
-        (directions @ x[..., ::step, ::step].transpose(0, 1).flatten(1).float()).sort(1).values
-        for x in (made, real)
-    )
-    return F.mse_loss(first.float(), second.float())

@@ -83,6 +83,19 @@ def load_resnet(device: str = "cpu", dtype: torch.dtype = torch.float32) -> Froz
     return FrozenStages().to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
+def frozen_features(pictures: Tensor) -> list[Tensor]:
+    """Each stage's (N, C, h, w), in the precision of the autocast in force."""
+    kind = pictures.device.type
+    dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
+    return load_resnet(str(pictures.device), dtype)(pictures)
+
+
+def standardisation(features: Tensor, axes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    """Each channel's mean over `axes`, and a scale that does not magnify a dead channel."""
+    std, mean = torch.std_mean(features, axes, correction=0)
+    return mean, 1 / (std + 0.1 * std.mean() + 1e-6)
+
+
 @dataclass(frozen=True)
 class Jitter:
     """One random change for each row of a batch, to apply to a source and to its translation.
@@ -159,14 +172,12 @@ class FeatureCritic(nn.Module):
         for head, features in zip(
             self.heads, load_resnet(str(pictures.device))(pictures), strict=True
         ):
-            std, mean = torch.std_mean(features, (0, 2, 3), correction=0)
+            mean, scale = standardisation(features, (0, 2, 3))
             head.mean.copy_(mean[:, None, None])
-            head.scale.copy_(1 / (std + 0.1 * std.mean() + 1e-6)[:, None, None])
+            head.scale.copy_(scale[:, None, None])
 
     def features(self, pictures: Tensor) -> list[Tensor]:
-        kind = pictures.device.type
-        dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
-        stages = load_resnet(str(pictures.device), dtype)(pictures)
+        stages = frozen_features(pictures)
         return [head.standardise(x) for head, x in zip(self.heads, stages, strict=True)]
 
     def on_fakes(self, features: list[Tensor], labels: Tensor) -> tuple[Tensor, Tensor]:

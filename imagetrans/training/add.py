@@ -10,9 +10,10 @@ from tqdm import trange
 
 from imagetrans import runs
 from imagetrans.data import datasets
+from imagetrans.data.augment import random_view
 from imagetrans.data.leaves import dead_leaves
 from imagetrans.data.pictures import StrPath, find_pictures
-from imagetrans.data.tensors import to_unit
+from imagetrans.data.tensors import from_unit, to_unit
 from imagetrans.errors import ImagetransError
 from imagetrans.methods.added import AddedPainter, Extended
 from imagetrans.methods.base import Method
@@ -25,6 +26,9 @@ from imagetrans.training import configure
 from imagetrans.training.loop import Trainer, own_randomness
 
 SYNTHETIC_SOURCES = 48
+# One picture's features are further from a photo's than a whole domain's, and would take its faces.
+FROM_ONE = {"content": 0.3, "edges": 2.5, "tone": 5.0, "simplify": 1.1}
+RIVALS = 60  # crops that the old domains paint, for the new one to be unlike
 LARGEST_RESOLUTION = 320  # a short training learns more from crops that show more of a picture
 
 
@@ -57,8 +61,9 @@ def add(
     parent = parts[0] if isinstance(parts[0], TextureCDGAN) else runs.load_method("painters")[1]
     assert isinstance(parent, TextureCDGAN)
     settings |= {"width": parent.config.width, "blocks": parent.config.blocks}
-    # With many pictures the critics suffice, and a few crops' statistics would blur their look.
-    settings["statistics"] = ADDED.statistics / len(files) ** 0.5
+    for key, value in FROM_ONE.items():
+        usual = getattr(ADDED, key)
+        settings[key] = usual + (value - usual) / len(files)
     resolution = min(datasets.typical_side(files), LARGEST_RESOLUTION)
     config = configure.apply(ADDED, settings, resolution)
     target, side = datasets.decode(files, config.load_size)[0], config.load_size
@@ -69,7 +74,7 @@ def add(
         painter = AddedPainter(config, [name])
         start_from(painter, parent, nearest_domain(parent, target, plain))
         painter.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        trainer = Trainer(painter, [target, plain], runtime)
+        trainer = Trainer(painter, [target, plain, rivals(parent, plain, config.size)], runtime)
         for _ in trange(config.steps, unit="step", disable=quiet or None):
             trainer.advance()
         whole = Extended(parts[0], [*parts[1:], trainer.averaged])
@@ -103,6 +108,16 @@ def nearest_domain(parent: Method, target: Tensor, sources: Tensor) -> int:
     some = some[..., : some.shape[2] // 8 * 8, : some.shape[3] // 8 * 8]
     made = [texture(parent.to_domain(some, d)) for d in range(len(parent.domains))]
     return int((torch.stack(made) - texture(real)).square().sum(1).argmin())
+
+
+@torch.no_grad()
+def rivals(parent: Method, sources: Tensor, size: int) -> Tensor:
+    """Crops of sources, painted by the parent's domains in turns: bytes (RIVALS, 3, size, size)."""
+    made = []
+    for turn, rows in enumerate(torch.randint(len(sources), (RIVALS,)).split(2)):
+        crops = random_view(to_unit(sources[rows]), size, 0.0, 0.0, flip=True)
+        made.append(parent.to_domain(crops, turn % len(parent.domains)))
+    return from_unit(torch.cat(made))
 
 
 @torch.no_grad()

@@ -7,10 +7,12 @@ from pathlib import Path
 import torch
 from painters import PAINTERS
 from single import crops, grams, stacked
-from study import SECONDS, Row, Study, digest, trained
+from study import Row, Study, digest, trained
 from torch import Tensor
 
 import imagetrans
+from imagetrans.data import datasets
+from imagetrans.data.pictures import find_pictures
 from imagetrans.data.tensors import from_unit, to_image, to_unit
 from imagetrans.evaluation import tricks
 from imagetrans.evaluation.evaluator import Pictures
@@ -19,9 +21,6 @@ from imagetrans.files import write_atomically
 from imagetrans.runs import MODEL, SHIPPED, export_files, load_method
 from transmetrics.intervals import bootstrap
 from transmetrics.judge import LinearJudge, source_is_nearest
-
-RELEARNED = ("vangogh", "ukiyoe")
-NAMES = PAINTERS | {"photo": "photo"}
 
 
 def without(study: Study, domain: str) -> Path:
@@ -40,39 +39,44 @@ def without(study: Study, domain: str) -> Path:
     return folder
 
 
-def rows_for(study: Study, parent: Path, folder: Path, textures: dict[str, Tensor]) -> list[Row]:
-    """A tint and `add`. The judges know `folder` as a domain, and learn it if they did not."""
-    grey, new, real = study.grey("painters"), folder.name, Pictures.load(folder, SIZE, 200).values
-    known, textures = dict(grey.real), textures | {new: grams(real[:20]).mean(0)}
-    if new not in known:
-        many = real if len(real) > 1 else stacked(crops(to_image(from_unit(real[0])), 40))
-        known[new] = study.grey_features(many)
+def rows_for(
+    study: Study, parent: Path, like: Path, painter: str, textures: dict[str, Tensor]
+) -> list[Row]:
+    """A tint and `add`. `like` is a painter's folder, or one painting for the judges to learn."""
+    grey, new, files = study.grey("painters"), painter, list(find_pictures(like))
+    real, known = to_unit(datasets.decode(files, SIZE)[0]), dict(grey.real)
+    if len(files) == 1:
+        new, pieces = "new", stacked(crops(to_image(from_unit(real[0])), 40))
+        known[new], textures = study.grey_features(pieces), textures | {new: grams(real)[0]}
     labels = torch.cat([torch.full((len(rows),), i) for i, rows in enumerate(known.values())])
     judge, index = LinearJudge(torch.cat([*known.values()]), labels), list(known).index(new)
-    learn = partial(imagetrans.add, parent, folder, name=new, seed=study.seed, quiet=True)
-    run, rows = study.once(f"added-{digest(folder, parent / MODEL, study.seed)}", learn), []
+    learn = partial(imagetrans.add, parent, like, name=new, seed=study.seed, quiet=True)
+    run, rows = study.once(f"added-{digest(like, parent / MODEL, study.seed)}", learn), []
     for name, system in (("tint", tricks.tint({new: real})), ("`add`", trained(run).system)):
         made = to_unit(from_unit(system(grey.test["photo"], "photo", new)))
         tokens, means = study.grey_features(made), torch.stack([textures[name] for name in known])
-        answers = judge.predict(tokens)
         hits = {
             "by texture": source_is_nearest(grams(made), means, torch.tensor(index)),
-            "grey judge": answers == index,
+            "grey judge": judge.predict(tokens) == index,
+            "painter named": grey.hits(tokens, painter),
             "source kept": source_is_nearest(tokens, grey.inputs["photo"], torch.arange(len(made))),
         }
-        commonest = list(known)[int(answers.mode().values)]
+        if len(files) > 1:
+            del hits["painter named"]  # it is the grey judge's column
         rows.append(
-            {"new domain": NAMES.get(new, new), "pictures": len(real), "system": name}
+            {"painter": PAINTERS[painter], "pictures": len(files), "system": name}
             | {column: bootstrap(hit.float()) for column, hit in hits.items()}
-            | {"commonest answer": NAMES.get(commonest, commonest)}
         )
-    rows[-1]["seconds"] = float((run / SECONDS).read_text())
     return rows
 
 
 def add(study: Study) -> None:
-    train = study.splits("painters", list(NAMES))[0]
+    train, test = study.splits("painters", [*PAINTERS, "photo"])
     textures = {n: grams(Pictures.load(f, SIZE, 20).values).mean(0) for n, f in train.items()}
-    cases = [(SHIPPED / "painters", folder) for folder in sorted((study.data / "styles").iterdir())]
-    cases += [(without(study, name), train[name]) for name in RELEARNED]
-    study.publish("add", [row for case in cases for row in rows_for(study, *case, textures)])
+    singles = {"vangogh": study.data / "styles/starry-night"}
+    singles |= {name: min(find_pictures(test[name])) for name in ("cezanne", "ukiyoe")}
+    for table, cases in (
+        ("add", [(without(study, name), train[name], name) for name in PAINTERS]),
+        ("add-one", [(SHIPPED / "painters", like, name) for name, like in singles.items()]),
+    ):
+        study.publish(table, [row for case in cases for row in rows_for(study, *case, textures)])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 from PIL import Image, ImageDraw, ImageFont, ImageOps
+from polish import polish
 from study import UNCHANGED, Entry, Row, Study, cost, folder_digest, trained
 from torch import Tensor
 
@@ -47,10 +48,11 @@ STAGES: list[Row] = [
     BOUNDED | {"focus": 0.9, "calm": 1.0, "edges": 0.5, "palette": 0.3, "simplify": 1.0},
     BOUNDED | DISTINCT | {"focus": 1.0, "calm": 1.05, "content": 0.12, "distinct": 0.4},
 ]
-# The last stage starts from an average of the three before, and learns to paint soft shapes.
+# The sixth stage starts from an average of the three before, and learns to paint soft shapes.
 LAST: Row = GENTLE | DISTINCT | {"steps": 3000, "lr": 2e-4, "muon": 0.003, "focus": 0.9}
 LAST |= {"soft_shapes": 2.5, "simplify": 1.1, "palette": 0.35}
 FINAL: Row = {"calm": 0.62, "soft_shapes": 3.0, "simplify": 1.12}
+POLISH_STEPS = 1700
 NOISE = 0.7  # with less noise, strokes follow the picture more
 VIVID = 0.35  # the painters' log spread of hues, over the photos'; their own makes photos muddy
 
@@ -79,8 +81,10 @@ def ship(study: Study) -> None:
     write_run(start := study.runs / "averaged", run)
     save_tensors(start / MODEL, method.tensors())
     stages.append(study.train("cdgan", training_set(study), "texture", start, **LAST))
-    finish(stages[2], stages[-1], study.runs / "painters")
-    print(study.runs / "painters", cost(*stages))
+    finish(stages[2], stages[-1], mean := study.runs / "mean")
+    steps = max(1, round(POLISH_STEPS * study.scale))
+    polish(mean, training_set(study), study.runs / "painters", steps)
+    print(study.runs / "painters")
 
 
 def average(shares: dict[Path, float]) -> tuple[Run, Method]:

@@ -194,7 +194,7 @@ class Study:
             "pairs": "d",
             "pictures": "d",
         }
-        formats |= {name: ".0%" for row in rows for name in row if "by " in name}
+        formats |= {name: ".0%" for row in rows for name in row if "by " in name or "named" in name}
         table = markdown_table(
             [{k: v for k, v in r.items() if k not in dropped} for r in rows], formats
         )

@@ -7,17 +7,20 @@ from PIL import Image
 
 import imagetrans
 from imagetrans import ImagetransError, Translator
+from imagetrans.methods import added
 from imagetrans.methods.added import LOUDEST
 from imagetrans.methods.cdgan import ADDED
-from imagetrans.methods.texture import sliced_distance
+from imagetrans.networks.moments import Moments
 from imagetrans.settings import with_settings
 from imagetrans.training import add
 
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    monkeypatch.setattr(add, "ADDED", with_settings(ADDED, {"size": 16, "critic_width": 4}))
+    monkeypatch.setattr(add, "ADDED", with_settings(ADDED, {"size": 16}))
     monkeypatch.setattr(add, "SYNTHETIC_SOURCES", 2)
+    monkeypatch.setattr(add, "RIVALS", 6)
+    monkeypatch.setattr(added, "REAL_CROPS", 32)
 
 
 def pixels(run, picture, to):
@@ -34,11 +37,11 @@ def test_old_domains_keep_their_pixels_through_two_additions(tiny_run, example, 
     assert Translator(twice).domains == [*old, "red", "street"]
     for to in (*old, ",".join(old)):
         assert (pixels(twice, picture, to) == pixels(run, picture, to)).all()
-    added = pixels(once, picture, "red")
-    assert (pixels(twice, picture, "red") == added).all()
-    assert added[..., 0].mean() > added[..., 1].mean() + 100
+    reddened = pixels(once, picture, "red")
+    assert (pixels(twice, picture, "red") == reddened).all()
+    assert reddened[..., 0].mean() > reddened[..., 1].mean() + 100
     mixed = pixels(twice, picture, "red=3,street=1")
-    assert np.abs(mixed - (3 * added + pixels(twice, picture, "street")) / 4).max() <= 1
+    assert np.abs(mixed - (3 * reddened + pixels(twice, picture, "street")) / 4).max() <= 1
 
 
 def test_the_new_domain_starts_from_the_parent_and_learns(tiny_run, example, tmp_path):
@@ -60,10 +63,31 @@ def test_one_busy_picture_leaves_skies_calm_and_photos_some_of_their_colours(tin
     torch.testing.assert_close(new.palettes.deviation[0], parent.palettes.deviation.mean(0))
 
 
-def test_the_sliced_distance_sees_the_distribution_and_not_the_places():
-    features = torch.randn(2, 1, 6, 6)
-    assert sliced_distance(features.flip(0, 3), features) == 0
-    assert float(sliced_distance(features + 2, features)) == pytest.approx(4)
+def test_moments_lead_rows_to_the_real_covariance_and_past_the_real_mean():
+    real = torch.randn(2000, 2) @ torch.tensor([[2.0, 1.0], [0.0, 0.5]]) + 3
+    made, moments = torch.randn(200, 2, requires_grad=True), Moments(2)
+    moments.fit(real, made.detach(), real - torch.tensor([0.2, 0.0]), lead=1.0)
+    optimiser = torch.optim.Adam([made], betas=(0.5, 0.99))
+    for step in range(1000):
+        optimiser.zero_grad()
+        moments(made, torch.tensor(step)).backward()
+        optimiser.param_groups[0]["lr"] = 0.1 * 0.994**step
+        optimiser.step()
+    beyond = (made.mean(0) - real.mean(0)).tolist()
+    assert beyond == pytest.approx([0.2, 0.0], abs=0.04)
+    torch.testing.assert_close(made.T.cov(), real.T.cov(), atol=0.15, rtol=0)
+
+
+def test_a_new_domain_learns_the_direction_of_its_strokes(monkeypatch, tmp_path):
+    monkeypatch.setattr(add, "ADDED", with_settings(ADDED, {"size": 32}))
+    grey, steps = Image.new("RGB", (48, 48), "grey"), []
+    stripes = np.tile(np.uint8([90, 90, 170, 170]), (48, 12))
+    for name, like in (("upright", stripes), ("level", stripes.T)):
+        Image.fromarray(like).save(path := tmp_path / f"{name}.png")
+        run = imagetrans.add("painters", path, tmp_path / name, name=name, steps=40)
+        steps.append([np.abs(np.diff(pixels(run, grey, name), axis=a)).mean() for a in (0, 1)])
+    (down, across), (level_down, level_across) = steps
+    assert across / down > 1.3 * level_across / level_down
 
 
 def test_bad_requests_get_one_line(tiny_run, example, tmp_path):

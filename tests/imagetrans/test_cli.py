@@ -22,8 +22,7 @@ RENDERING = "out format strength size quiet stroke-scale overwrite keep-colours 
 FLAGS = {
     "train cdgan": f"""{TRAIN} {TEXTURE} reconstruction latent classification cycle structure
         colour palette classifier-batch share blocks kernel modulate resize-conv skip projection
-        one-critic label-shift focus calm edges distinct soft-shapes even-wash
-        statistics""",
+        one-critic label-shift focus calm edges distinct soft-shapes even-wash""",
     "train ost": f"""{TRAIN} {TEXTURE} reconstruction adversarial kl code-noise blocks unshared
         pool skip retouch palette code warp clutter conv-norm squared adapt-cycle
         exemplars adapt-steps adapt-batch adapt-lr""",

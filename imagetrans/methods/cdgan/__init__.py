@@ -21,16 +21,18 @@ UNBOUNDED = CDGANConfig(
 )
 DETAIL_BOUNDED = replace(UNBOUNDED, calm=0.7, edges=0.3, palette=0.4)
 CALM = replace(DETAIL_BOUNDED, soft_shapes=2.0, even_wash=True, content=0.12, distinct=0.2)
-# What `add` trains: few steps from a trained generator, against critics that start at random.
+# What `add` trains: few steps from a trained generator, against a critic that is fitted at once.
 ADDED = replace(
     CALM,
-    steps=220,
+    steps=400,
     average=0.95,
+    lr=1e-3,
     classification=0.0,
     distinct=0.0,
-    calm=1.0,
-    content=0.14,
-    statistics=3.0,
+    calm=1.1,
+    content=0.06,
+    edges=0.1,
+    simplify=1.5,
     palette=0.6,
 )
 CPU = CDGANConfig(

@@ -9,7 +9,7 @@ PAPER_ONLY = {
     *("reconstruction", "latent", "cycle", "structure", "colour", "classifier_batch", "share"),
     *("kernel", "label_shift", "modulate", "resize_conv", "skip", "projection", "one_critic"),
 }
-TEXTURE_ONLY = {"focus", "calm", "soft_shapes", "even_wash", "edges", "distinct", "statistics"}
+TEXTURE_ONLY = {"focus", "calm", "soft_shapes", "even_wash", "edges", "distinct"}
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,6 @@ class CDGANConfig(WithTexture):
     """texture: weight of keeping the input's strong, fine edges, such as a face's features."""
     distinct: float = 0.0
     """texture: weight of looking more like the target than like the other domains."""
-    statistics: float = 0.0
-    """texture: weight of giving the frozen features the distribution that real crops have."""
     classifier_batch: int = 0
     """Further real pictures that the domain classifier learns from in a step."""
     share: Literal[1, 2, 3, 4] = 1

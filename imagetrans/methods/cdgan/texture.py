@@ -19,7 +19,6 @@ from imagetrans.methods.texture import (
     keeping_terms,
     lost_edges,
     random_crops,
-    sliced_distance,
 )
 from imagetrans.networks import painter
 from imagetrans.networks.calm import Calm, activity
@@ -99,9 +98,6 @@ class TextureCDGAN(Method):
         terms |= keeping_terms(self.config, fake, moved, (fake_features[-1], content[-1]))
         if self.config.distinct:
             terms["distinct"] = self.config.distinct * self.critic.naming_loss(scores, wanted)
-        if self.config.statistics:
-            distance = sum(map(sliced_distance, fake_features, real_features), fake.new_zeros(()))
-            terms["statistics"] = self.config.statistics * distance
         if self.config.edges:
             terms["edges"] = self.config.edges * lost_edges(fake, moved)
         # Reals weigh as much as both kinds of fake. With less, calling everything fake is a
