@@ -26,16 +26,22 @@ def rows(features: Tensor) -> Tensor:
 class Moments(nn.Module):
     """The moments to reach in one stage, and how far recent outputs were from them."""
 
+    centre: Tensor  # (C,): with `scale`, it standardises the features of the domain and of sources
+    scale: Tensor
+    mean: Tensor  # (C,)
+    whitening: Tensor  # (C, C); the rest are of whitened features
+    lead: Tensor  # (C,)
+    covariance: Tensor  # (C, C)
+    mean_gap: Tensor
+    covariance_gap: Tensor
     shrinkage = 0.1  # added to each variance, so that a direction with none is not magnified
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.centre, self.scale, self.mean, self.lead, self.mean_gap = (
-            nn.Buffer(torch.zeros(channels)) for _ in range(5)
-        )
-        self.whitening, self.covariance, self.covariance_gap = (
-            nn.Buffer(torch.zeros(channels, channels)) for _ in range(3)
-        )
+        for name in ("centre", "scale", "mean", "lead", "mean_gap"):
+            self.register_buffer(name, torch.zeros(channels))
+        for name in ("whitening", "covariance", "covariance_gap"):
+            self.register_buffer(name, torch.zeros(channels, channels))
 
     def standardise(self, features: Tensor) -> Tensor:
         """(N, C, h, w) -> the same."""
