@@ -9,7 +9,9 @@ from lasyn.pipeline.segment import Segment
 
 def check(segment: Segment, unknown: int, max_target: int) -> Segment:
     """With its warnings and its final status. `unknown` is the id of the unknown piece."""
-    for source, (_, best) in zip(segment.sources, *segment.outputs[:1] or [()], strict=False):
+    # The free translation counts too, since a control's edit hides how the search ended.
+    outputs = (*segment.outputs[:1], segment.free or ())
+    for source, (_, best) in (x for own in outputs for x in zip(segment.sources, own, strict=False)):
         if not best or segment.given is not None:
             continue
         if len(best.pieces) > segment.options.longest(source, max_target):

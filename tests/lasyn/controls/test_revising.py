@@ -213,3 +213,9 @@ def test_a_changed_translation_is_scored_without_a_second_whole_pass(monkeypatch
         found, exact = result.hypotheses[0], model.score(line, result.text)
         assert result.status == "met" and (found.words, found.tags) == (exact.words, exact.tags)
         assert -1e-4 < found.score - exact.score < 0.02
+
+
+def test_a_cut_translation_keeps_its_warning_when_a_control_shortens_it():
+    line = "Go to the station and buy a ticket for the train."
+    (result,) = shipped("de").translate(line, formality="informal", max_len_a=0, max_len_b=5)
+    assert result.text == "Geh zum Bahnhof" and "cut short" in result.warnings[0]
