@@ -137,6 +137,8 @@ def decode(paths: Sequence[Path], size: int) -> tuple[Tensor, list[Path]]:
         try:
             return square(read_picture(path), size)
         except ImagetransError as error:
+            if len(paths) == 1:
+                raise
             log.warning("skipped %s", error)
             return None
 

@@ -103,3 +103,11 @@ def test_bad_requests_get_one_line(tiny_run, example, tmp_path):
         with pytest.raises(ImagetransError, match=message):
             imagetrans.add(given, example, out, **{"name": "new"} | options)
     assert not list(tmp_path.iterdir())
+
+
+def test_one_bad_picture_is_named_in_one_line(tiny_run, tmp_path, caplog):
+    run = tiny_run("cdgan-texture")
+    (bad := tmp_path / "bad.png").write_bytes(b"not a picture")
+    with pytest.raises(ImagetransError, match=r"bad\.png"):
+        imagetrans.add(run, bad, tmp_path / "out", name="new")
+    assert "skipped" not in caplog.text and not (tmp_path / "out").exists()

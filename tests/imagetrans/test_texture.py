@@ -8,6 +8,7 @@ from PIL import Image
 import imagetrans
 from imagetrans import ImagetransError, Translator, runs
 from imagetrans.cli import main
+from imagetrans.data.augment import greatest
 from imagetrans.data.tensors import to_unit
 from imagetrans.inference.translator import Options, working_size
 from imagetrans.networks import frozen
@@ -146,3 +147,8 @@ def test_the_shipped_model_is_small_and_paints_more_than_a_tint(example, tmp_pat
     assert set(strokes) == {"monet", "vangogh", "cezanne", "ukiyoe", "photo"}
     # Any tint leaves a plain picture plain.
     assert strokes["vangogh"] > max(4, 2 * strokes["photo"])
+
+
+def test_the_local_maximum_is_that_of_pooling():
+    x = torch.randn(2, 3, 9, 4)
+    assert greatest(x, 5).equal(torch.nn.functional.max_pool2d(x, 5, 1, 2))
