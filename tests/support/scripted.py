@@ -78,6 +78,7 @@ def scripted(say=str, languages=("en", "en"), attention=same_letters):
         defaults={},
         improvises=False,
         device=torch.device("cpu"),
+        width=512,
         attention=lambda source, target, cache: attention(source, target),
         with_posteriors=None,
     )
