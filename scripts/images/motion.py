@@ -94,6 +94,6 @@ def clips(study: Study) -> None:
                 row[name] = f"{flicker(images, source, motion):.1f} ({share:.0%})"
             if label in earlier:
                 before = [earlier[label](image) for image in source]
-                row["release 0.1"] = f"{flicker(before, source, motion):.1f}"
+                row["release 0.2"] = f"{flicker(before, source, motion):.1f}"
             rows.append(row | {"the source": f"{flicker(source, source, motion):.1f}"})
     study.publish("clips", rows)

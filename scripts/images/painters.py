@@ -136,7 +136,7 @@ def default_run(study: Study) -> None:
 def painters(study: Study) -> None:
     shipped = trained(SHIPPED / "painters")
     entries = {"unchanged input": UNCHANGED, "tint": tint(study, "painters")}
-    entries |= {"release 0.1": trained(study.earlier)} if study.earlier else {}
+    entries |= {"release 0.2": trained(study.earlier)} if study.earlier else {}
     entries["`painters`"] = shipped
     rows = [grey_row(study, {"system": name}, e, *PAINTERS) for name, e in entries.items()]
     rows += [
@@ -157,7 +157,7 @@ def calm(study: Study) -> None:
     for name, label in PAINTERS.items():
         real = Pictures.load(folders[0][name], SIZE, 100).values
         rows[0][label] = f"{127.5 * block_deviations(real).amin(1).median():.1f}"
-    models = {"release 0.1": study.earlier, "`painters`": SHIPPED / "painters"}
+    models = {"release 0.2": study.earlier, "`painters`": SHIPPED / "painters"}
     for title, run in models.items():
         if run:
             rows.append(

@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--docs", type=Path, help="the docs folder; without it, only print")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies all training steps")
     parser.add_argument("--shots", type=int, default=100, help="one-shot runs in an ablation row")
-    parser.add_argument("--earlier", type=Path, help="release 0.1's `painters`, to compare with")
+    parser.add_argument("--earlier", type=Path, help="release 0.2's `painters`, to compare with")
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())
     names = options.pop("studies")

@@ -30,7 +30,6 @@ from transmetrics.judge import LinearJudge, source_is_nearest
 COUNT = 10  # paintings, and photos
 CROPS = 8  # of each painting, for the judge that is fitted on them
 GATYS_PASSES = 40
-TIMED_PASSES = 4
 TEXTURE_NETWORK = "resnet50.a1_in1k"
 Painting = Callable[[Image.Image, Path], Image.Image]
 
@@ -141,7 +140,7 @@ def paint_figure(study: Study) -> None:
 
 
 def paint_speed(study: Study) -> None:
-    """The whole command at 512x512, beside the first few passes of the optimisation."""
+    """The whole command at 512x512, beside the optimisation that study `paint` scores."""
     photo, (like,) = (
         study.data / "subjects/astronaut.png",
         find_pictures(study.data / "styles/starry-night"),
@@ -151,7 +150,7 @@ def paint_speed(study: Study) -> None:
     times = [sum(os.times()[:4])]
     subprocess.run([*map(str, command), "--out", str(study.runs / "timed")], check=True)
     times.append(sum(os.times()[:4]))
-    gatys(read_picture(photo), read_picture(like).resize((512, 512)), TIMED_PASSES)
+    gatys(read_picture(photo), read_picture(like).resize((512, 512)), GATYS_PASSES)
     ours, theirs = np.diff([*times, sum(os.times()[:4])])
-    row = {"`paint`": f"{ours:.1f} s", f"Gatys, {TIMED_PASSES} passes": f"{theirs:.1f} s"}
+    row = {"`paint`": f"{ours:.1f} s", f"Gatys, {GATYS_PASSES} passes": f"{theirs:.1f} s"}
     study.publish("paint-speed", [row | {"time ratio": f"{ours / theirs:.2f}"}])

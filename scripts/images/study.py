@@ -105,7 +105,7 @@ class Study:
     scale: float = 1.0
     shots: int = 100
     seed: int = 0
-    earlier: Path | None = None  # release 0.1's shipped model
+    earlier: Path | None = None  # release 0.2's shipped model
     evaluators: dict[object, Any] = field(default_factory=dict)
 
     def splits(self, name: str, domains: list[str]) -> tuple[dict[str, Path], dict[str, Path]]:
