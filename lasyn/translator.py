@@ -17,7 +17,6 @@ from lasyn.languages.schema import Language
 from lasyn.languages.shipped import GENERAL
 from lasyn.models.batches import batch_factor
 from lasyn.models.interface import Model
-from lasyn.models.kernels.memory import recycling
 from lasyn.models.linear import Precision, checked_device
 from lasyn.options import SearchOptions, Templates, public_options
 from lasyn.pipeline.join import join
@@ -211,8 +210,7 @@ class Translator:
 
     def _in_shares(self, run: Run, segments: list[Segment]) -> list[Translation]:
         size = SHARE * batch_factor(self._model.device, self._model.width)
-        with recycling():
-            return in_shares(run, segments, size, self.workers)
+        return in_shares(run, segments, size, self.workers)
 
     @torch.inference_mode()
     def _translated(self, posteriors: bool, segments: list[Segment]) -> list[Translation]:

@@ -1,10 +1,13 @@
 """Dividing a long input into shares, and doing them in this process or in several."""
 
+import gc
 import math
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
+from lasyn.models.kernels.memory import recycle_from_now, recycling
 from lasyn.pipeline.segment import Segment
 from lasyn.results import Translation
 
@@ -29,7 +32,11 @@ def in_shares(run: Run, segments: list[Segment], size: int, workers: int) -> lis
     """`run` must pickle. Shares are the same for any number of workers, and so is the text."""
     places = shares([len(each.given or each.text) for each in segments], size)
     parts = [[segments[at] for at in each] for each in places]
-    answers = _by_workers(run, parts, workers) if min(workers, len(parts)) > 1 else map(run, parts)
+    if min(workers, len(parts)) > 1:
+        answers = _by_workers(run, parts, workers)
+    else:
+        with recycling():
+            answers = list(map(run, parts))
     results: dict[int, Translation] = {}
     for own, found in zip(places, answers, strict=True):
         results |= zip(own, found, strict=True)
@@ -52,4 +59,12 @@ def _by_workers(run: Run, parts: list[list[Segment]], workers: int) -> list[list
 
 def _run_in(folder: Path, run: Run, segments: list[Segment]) -> list[Translation]:
     os.chdir(folder)  # a glossary's path may be relative
+    _prepare_worker()
     return run(segments)
+
+
+@cache
+def _prepare_worker() -> None:
+    # joblib collects garbage after each share, and walking the imports would take a tenth of one.
+    gc.freeze()
+    recycle_from_now()

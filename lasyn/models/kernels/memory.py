@@ -24,6 +24,11 @@ def recycling() -> Iterator[None]:
         _spare.reset(token)
 
 
+def recycle_from_now() -> None:
+    """`recycling` with no end, for a process that does nothing but translate."""
+    _spare.set([])
+
+
 def large_empty(like: Tensor, *shape: int, recycled: bool = False) -> Tensor:
     """`like.new_empty`. NumPy asks Linux for huge pages, which spare most faults on first use."""
     if not like.is_cpu:
