@@ -11,7 +11,8 @@ def check(segment: Segment, unknown: int, max_target: int) -> Segment:
     """With its warnings and its final status. `unknown` is the id of the unknown piece."""
     # The free translation counts too, since a control's edit hides how the search ended.
     outputs = (*segment.outputs[:1], segment.free or ())
-    for source, (_, best) in (x for own in outputs for x in zip(segment.sources, own, strict=False)):
+    pairs = [pair for own in outputs for pair in zip(segment.sources, own, strict=False)]
+    for source, (_, best) in pairs:
         if not best or segment.given is not None:
             continue
         if len(best.pieces) > segment.options.longest(source, max_target):
