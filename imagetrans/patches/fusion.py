@@ -7,7 +7,6 @@ is bounded.
 
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 
 from imagetrans.patches.colours import toned
@@ -15,7 +14,7 @@ from imagetrans.patches.detail import salience
 from imagetrans.patches.grid import Array
 from imagetrans.patches.recipe import Recipe
 from imagetrans.patches.transport import squares
-from imagetrans.rendering.enlarge import blurred, sample, slopes
+from imagetrans.rendering.enlarge import blurred, edge_direction, places, sample, slopes
 
 SIGMAS = 0.8, 1.6, 3.2, 6.4  # where the bands end, in pixels of a picture with a side of 256
 DRAG = 0.9  # how far the photo is smoothed along its edges, in such pixels
@@ -30,11 +29,10 @@ CHANNELS = np.array([1, 0.7, 0.7], np.float32)  # the strokes' share of their lu
 
 def brushed(picture: Array, zoom: float) -> Array:
     """Smoothed along its edges, so that the detail which returns is in strokes too."""
-    x, y = cv2.split(slopes(blurred(picture[..., 0], 0.6 * zoom)))
-    twice = blurred(np.dstack([y * y - x * x, -2 * x * y]), 1.5 * zoom)
+    twice = edge_direction(slopes(blurred(picture[..., 0], 0.6 * zoom)), 1.5 * zoom)
     angle = np.arctan2(twice[..., 1], twice[..., 0]) / 2
     step = DRAG * zoom * np.dstack([np.cos(angle), np.sin(angle)])
-    at = np.indices(angle.shape, np.float32)[::-1].transpose(1, 2, 0)
+    at = places(picture)
     for share in (1, 0.5):
         ahead, behind = (sample(picture, at + side * share * step) for side in (1, -1))
         picture = (behind + picture + ahead) / 3

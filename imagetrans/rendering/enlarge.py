@@ -29,6 +29,12 @@ def slopes(values: NDArray) -> NDArray:
     return np.dstack([cv2.Scharr(values, cv2.CV_32F, *d, scale=1 / 32) for d in ((1, 0), (0, 1))])
 
 
+def edge_direction(slope: NDArray, sigma: float) -> NDArray:
+    """From `slopes`: the way that edges run, as a vector at twice its angle. (H, W, 2)."""
+    x, y = slope[..., 0], slope[..., 1]
+    return blurred(np.dstack([y * y - x * x, -2 * x * y]), sigma)
+
+
 @cache
 def streaks(scale: int) -> Array:
     """Tiling noise of deviation 1, drawn out along each angle: (ANGLES, TILE, TILE)."""
@@ -50,11 +56,10 @@ def stroke_fields(pixels: NDArray) -> tuple[Array, Array]:
     The strokes are their direction as a vector at twice its angle, and their relief.
     """
     slope = slopes(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32))
-    x, y = slope[..., 0], slope[..., 1]
-    steepness = blurred(np.hypot(x, y), 0.6)
+    steepness = blurred(np.hypot(slope[..., 0], slope[..., 1]), 0.6)
     push = -slopes(np.log(steepness + 1.5))
     push *= 2 * PUSH / np.maximum(1, 2 * np.linalg.norm(push, axis=2, keepdims=True))
-    direction = blurred(np.dstack([y * y - x * x, -2 * x * y]), 2.0)
+    direction = edge_direction(slope, 2.0)
     return push, np.dstack([direction, RELIEF * np.minimum(blurred(steepness, 2.0), 12)])
 
 
@@ -78,6 +83,11 @@ def enlarged(image: Image.Image, size: tuple[int, int], bristles: bool = True) -
         tile = tile if shade is None else cv2.add(tile, shade, dtype=cv2.CV_8U)
         result.paste(Image.fromarray(tile), (left, top))
     return result
+
+
+def places(picture: NDArray) -> Array:
+    """Each pixel's own (x, y): (H, W, 2)."""
+    return np.indices(picture.shape[:2], np.float32)[::-1].transpose(1, 2, 0)
 
 
 def sample(values: NDArray, at: NDArray, method: int = cv2.INTER_LINEAR) -> NDArray:

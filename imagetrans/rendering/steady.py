@@ -17,7 +17,7 @@ from PIL import Image
 
 from imagetrans.data.clips import Frame
 from imagetrans.errors import ImagetransError
-from imagetrans.rendering.enlarge import blurred, sample, slopes
+from imagetrans.rendering.enlarge import blurred, places, sample, slopes
 from imagetrans.rendering.style import LONGEST, Style
 
 SPAN = 8  # frames from one key frame to the next
@@ -54,7 +54,7 @@ def flow(start: NDArray, end: NDArray) -> NDArray:
 def carried(layer: Layer, origin: NDArray, frame: NDArray) -> tuple[Layer, NDArray]:
     """A layer of the frame `origin`, moved onto `frame`, and the doubt in it, from 0 to 1."""
     motion, (height, width) = flow(frame, origin), frame.shape[:2]
-    at = motion + np.indices((height, width), np.float32)[::-1].transpose(1, 2, 0)
+    at = motion + places(frame)
     scene = sample(layer.scene, at, cv2.INTER_CUBIC)
     change = blurred(frame - scene, 1.0)
     doubt = (blurred(np.abs(change).max(2), 2.0) - TRUSTED) / (WRONG - TRUSTED)

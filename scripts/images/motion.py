@@ -15,7 +15,7 @@ from imagetrans.data.clips import Frame, read_frames
 from imagetrans.inference.translator import domain_weights, style_of
 from imagetrans.output.clips import write_clip
 from imagetrans.patches.painter import Painter
-from imagetrans.rendering.enlarge import sample
+from imagetrans.rendering.enlarge import places, sample
 from imagetrans.rendering.steady import steadily
 from imagetrans.rendering.style import Options, Style, with_shorter_side
 from imagetrans.runs import load_method
@@ -52,7 +52,7 @@ def flicker(made: Images, source: Images, motion: Callable) -> float:
     errors = []
     pixels = ([np.asarray(image, np.float32) for image in clip] for clip in (made, source))
     for (last, this), (before, now) in zip(*map(pairwise, pixels), strict=True):
-        at = motion(now, before) + np.indices(now.shape[:2], np.float32)[::-1].transpose(1, 2, 0)
+        at = motion(now, before) + places(now)
         seen = ((at >= 0) & (at <= np.array(now.shape[1::-1]) - 1)).all(2)
         seen &= np.abs(sample(before, at, cv2.INTER_CUBIC) - now).mean(2) < 8
         errors.append(np.abs(sample(last, at, cv2.INTER_CUBIC) - this)[seen].mean())
