@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from imagetrans.data.augment import greatest
 from imagetrans.data.datasets import spread
 from imagetrans.data.tensors import to_grey, to_unit
 
@@ -30,7 +31,7 @@ def box(x: Tensor, side: int) -> Tensor:
 
 
 def least(x: Tensor, side: int) -> Tensor:
-    return -F.max_pool2d(-x, side, 1, side // 2)
+    return -greatest(-x, side)
 
 
 def detail_energy(pictures: Tensor) -> Tensor:
@@ -39,16 +40,16 @@ def detail_energy(pictures: Tensor) -> Tensor:
     return box(F.avg_pool2d((grey - box(grey, 5)).square(), 2), 3)
 
 
-def activity(pictures: Tensor) -> Tensor:
-    """The strength of detail in the calmest window that holds each cell: (N, 1, H/4, W/4).
+def activity(energy: Tensor) -> Tensor:
+    """From `detail_energy`: the strength of detail in the calmest window that holds each cell.
 
     The calmest window keeps a sky calm right up to a roof.
     """
-    return least(detail_energy(pictures), 5).sqrt()
+    return least(energy, 5).sqrt()
 
 
 def relief(pictures: Tensor) -> Tensor:
-    """As `activity`, for the deviation of grey. It also sees soft shapes, such as clouds."""
+    """As `activity`, for pictures' deviation of grey. It also sees soft shapes, such as clouds."""
     grey = F.avg_pool2d(to_grey(pictures), CELL)
     return least(box(grey.square(), 7) - box(grey, 7).square(), 7).relu().sqrt()
 
@@ -69,11 +70,11 @@ class Calm(nn.Module):
             deviations = block_deviations(sample, min(BLOCK, sample.shape[3]))
             self.calmest[domain] = deviations.amin(1).median()
 
-    def wash(self, change: Tensor, source: Tensor) -> Tensor:
+    def wash(self, change: Tensor, energy: Tensor) -> Tensor:
         """The part of a change that is alike over a whole area, and so leaves it calm."""
         coarse = F.avg_pool2d(change, 2 * CELL)
         if self.even_wash:  # plain cells count most, or a dark shape would get a halo
-            weight = 1 / (F.avg_pool2d(detail_energy(source), 2) + 4 * NOISE**2)
+            weight = 1 / (F.avg_pool2d(energy, 2) + 4 * NOISE**2)
             coarse = box(box(weight * coarse, 5), 7) / box(box(weight, 5), 7)
         else:
             coarse = box(box(coarse, 3), 5)
@@ -83,11 +84,12 @@ class Calm(nn.Module):
         """The bounded pictures, and the mean squared excess that was removed."""
         with torch.autocast(source.device.type, enabled=False):
             floor = self.share * (weights * self.calmest).sum(1)[:, None, None, None]
-            bound = floor + SLOPE * (activity(source) - NOISE).relu()
+            energy = detail_energy(source)
+            bound = floor + SLOPE * (activity(energy) - NOISE).relu()
             if self.shapes:
                 bound = bound + self.shapes * (relief(source) - GRADED).relu()
             change = painted - source
-            wash = self.wash(change, source)
+            wash = self.wash(change, energy)
             source, change = source + wash, change - wash
             size = (box(F.avg_pool2d(to_grey(change.square()), CELL), 3) + 1e-6).sqrt()
             gain = F.interpolate((bound / size).clamp(max=1), scale_factor=CELL, mode="bilinear")

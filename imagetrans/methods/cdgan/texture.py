@@ -14,14 +14,9 @@ from torch import Tensor
 from imagetrans.data.augment import simplified
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.cdgan.config import CDGANConfig
-from imagetrans.methods.texture import (
-    calibration_crops,
-    keeping_terms,
-    lost_edges,
-    random_crops,
-)
+from imagetrans.methods.texture import calibration_crops, keeping_terms, lost_edges, random_crops
 from imagetrans.networks import painter
-from imagetrans.networks.calm import Calm, activity
+from imagetrans.networks.calm import Calm, activity, detail_energy
 from imagetrans.networks.frozen import FeatureCritic, Jitter
 from imagetrans.networks.palette import DomainPalettes
 
@@ -121,6 +116,7 @@ def alike_crops(method: Method, sets: Sequence[Tensor], sources: Tensor) -> Tens
         top, left = torch.randint(pictures.shape[3] - size + 1, (2,)).tolist()
         pixels.append(pictures[torch.randint(len(pictures), ()), :, top:, left:][:, :size, :size])
     crops = method.augmented(torch.stack(pixels))
-    real, wanted = ((activity(x) + 0.01).log().mean((1, 2, 3)) for x in (crops, sources))
+    energies = map(detail_energy, (crops, sources))
+    real, wanted = ((activity(x) + 0.01).log().mean((1, 2, 3)) for x in energies)
     nearest = (real.view(-1, CANDIDATES) - wanted[:, None]).abs().argmin(1)
     return crops.unflatten(0, (-1, CANDIDATES))[torch.arange(len(sets)), nearest]
