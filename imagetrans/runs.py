@@ -188,6 +188,11 @@ def export_files(run: Run, method: Method) -> dict[str, bytes]:
     return {MODEL: encode_tensors(method.inference_tensors()), CONFIG: encode_run(exported)}
 
 
+def write_export(folder: Path, run: Run, method: Method) -> None:
+    for name, content in export_files(run, method).items():
+        write_atomically(folder / name, content)
+
+
 def write_run(folder: Path, run: Run) -> None:
     write_atomically(folder / CONFIG, encode_run(run))
 

@@ -14,7 +14,6 @@ from imagetrans import runs
 from imagetrans.data.datasets import spread
 from imagetrans.devices import choose_device, has_fast_bf16, memory_advice
 from imagetrans.errors import ImagetransError
-from imagetrans.files import write_atomically
 from imagetrans.methods import spec_of
 from imagetrans.methods.base import Data, Method
 from imagetrans.output.ownership import locked
@@ -116,8 +115,7 @@ class Trainer:
         runs.save_tensors(out / runs.STATE, state | step)
 
     def snapshot(self, run: runs.Run, out: Path) -> None:
-        for name, content in runs.export_files(run, self.averaged).items():
-            write_atomically(out / runs.SNAPSHOTS / f"{self.step:07}" / name, content)
+        runs.write_export(out / runs.SNAPSHOTS / f"{self.step:07}", run, self.averaged)
 
     def resume(self, out: Path, planned: int) -> None:
         """Load the last checkpoint of a run that was to take `planned` steps."""

@@ -17,8 +17,7 @@ from imagetrans.data.tensors import from_unit, to_image, to_unit
 from imagetrans.evaluation import tricks
 from imagetrans.evaluation.evaluator import Pictures
 from imagetrans.evaluation.grey import SIZE
-from imagetrans.files import write_atomically
-from imagetrans.runs import MODEL, SHIPPED, export_files, load_method
+from imagetrans.runs import MODEL, SHIPPED, load_method, write_export
 from transmetrics.intervals import bootstrap
 from transmetrics.judge import LinearJudge, source_is_nearest
 
@@ -34,8 +33,7 @@ def without(study: Study, domain: str) -> Path:
         for axis, size in enumerate(tensor.shape):
             value = value if size == value.shape[axis] else value.index_select(axis, kept)
         tensor.data.copy_(value)
-    for name, content in export_files(run, method).items():
-        write_atomically(folder / name, content)
+    write_export(folder, run, method)
     return folder
 
 

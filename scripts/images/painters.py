@@ -16,17 +16,16 @@ from imagetrans.data.pictures import find_pictures, read_picture
 from imagetrans.evaluation import tricks
 from imagetrans.evaluation.evaluator import Pictures
 from imagetrans.evaluation.grey import MOST_TEST, SIZE
-from imagetrans.files import write_atomically
 from imagetrans.methods.base import Method
 from imagetrans.networks.calm import block_deviations
 from imagetrans.runs import (
     MODEL,
     SHIPPED,
     Run,
-    export_files,
     load_method,
     load_tensors,
     save_tensors,
+    write_export,
     write_run,
 )
 
@@ -105,8 +104,7 @@ def finish(unbounded: Path, last: Path, out: Path) -> None:
     spreads = method.get_buffer("palettes.typical")[:, 4:]
     spreads[1:] = spreads[0] + VIVID
     run = replace(run, config=replace(run.config, **FINAL))
-    for name, content in export_files(run, method).items():
-        write_atomically(out / name, content)
+    write_export(out, run, method)
 
 
 def tint(study: Study, name: str) -> Entry:

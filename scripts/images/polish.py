@@ -17,13 +17,12 @@ from transformers import ViTModel
 from imagetrans.data import datasets
 from imagetrans.data.pictures import find_pictures
 from imagetrans.data.tensors import to_grey
-from imagetrans.files import write_atomically
 from imagetrans.methods.base import Data, Losses, Method
 from imagetrans.methods.cdgan.texture import TextureCDGAN
 from imagetrans.methods.texture import keeping_terms, lost_edges, random_crops
 from imagetrans.networks.frozen import CHANNELS, Jitter, frozen_features
 from imagetrans.networks.moments import Moments, rows
-from imagetrans.runs import export_files, load_method
+from imagetrans.runs import load_method, write_export
 from imagetrans.settings import Runtime
 from imagetrans.training.loop import Trainer
 
@@ -135,5 +134,4 @@ def polish(start: Path, pictures: Path, out: Path, steps: int) -> None:
     for _ in range(steps):
         trainer.advance()
     restore_photo(trainer.averaged, parent, data)
-    for name, content in export_files(run, trainer.averaged).items():
-        write_atomically(out / name, content)
+    write_export(out, run, trainer.averaged)
