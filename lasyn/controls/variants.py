@@ -25,6 +25,7 @@ MODAL, ADVERB = re.compile("VM|MD"), re.compile("ADV|ADJD|PROAV|PTKANT|RB")
 POSSESSIVE, ARTICLE = re.compile(r"PPOS|PRP\$"), re.compile("ART|DT|DET")
 ADJECTIVE, SMALL = re.compile("ADJ|JJ"), re.compile("APPR|ADP|PTKVZ|RP|PROAV|PRF|PPER")
 LONGEST_PREFIX = 3
+Words = list[tuple[str, str]]  # each with its tag
 
 
 class Screen:
@@ -42,13 +43,14 @@ class Screen:
         forms = self.forms
         if _fixed(first, source, forms) != _fixed(other, source, forms):
             return "it changes a name, a number or the kind of sentence"
-        if _negations(first, forms) != _negations(other, forms) or _opposite(first, other):
+        lost, gained = only_in(first, other), only_in(other, first)
+        if _negations(first, forms) != _negations(other, forms) or _opposite(lost, gained):
             return "it adds or drops a negation"
         if _changes_pronoun(first, other, forms):
             return "it changes a pronoun"
-        if _changes_person(first, other, forms):
+        if _changes_person(lost, gained, forms):
             return "it changes a verb's person or number"
-        if _only_small_words(first, other):
+        if _only_small_words(lost + gained):
             return "it only swaps or adds a preposition, a particle or a pronoun"
         if _tagged_as(VERB, first) and not _tagged_as(VERB, other):
             return "it has no verb"
@@ -140,18 +142,17 @@ def _changes_pronoun(first: Tagged, other: Tagged, forms: Forms) -> bool:
     return False
 
 
-def _changes_person(first: Tagged, other: Tagged, forms: Forms) -> bool:
+def _changes_person(lost: Words, gained: Words, forms: Forms) -> bool:
     """Whether a finite verb keeps its tag, and so its tense, but not its form."""
     return any(
         is_finite(tag) and tag == own and forms.lemmas(old) & forms.lemmas(new)
-        for old, tag in only_in(first, other)
-        for new, own in only_in(other, first)
+        for old, tag in lost
+        for new, own in gained
     )
 
 
-def _only_small_words(first: Tagged, other: Tagged) -> bool:
+def _only_small_words(changed: Words) -> bool:
     """With the same words around it, seldom more than one such word fits: Licht an, Licht aus."""
-    changed = only_in(first, other) + only_in(other, first)
     tags = [tag for word, tag in changed if word[-1:].isalnum() and not ARTICLE.match(tag)]
     return bool(tags) and all(map(SMALL.match, tags))
 
@@ -161,13 +162,13 @@ def _negations(draft: Tagged, forms: Forms) -> int:
     return sum(bool(re.fullmatch(pattern, normal(word))) for word in draft.words)
 
 
-def _opposite(first: Tagged, other: Tagged) -> bool:
+def _opposite(lost: Words, gained: Words) -> bool:
     """Whether an adjective gains or loses a prefix, which mostly negates it: happy, unhappy."""
     return any(
         0 < abs(len(old) - len(new)) <= LONGEST_PREFIX
         and (normal(old).endswith(normal(new)) or normal(new).endswith(normal(old)))
-        for old, tag in only_in(first, other)
-        for new, _ in only_in(other, first)
+        for old, tag in lost
+        for new, _ in gained
         if ADJECTIVE.match(tag)
     )
 
