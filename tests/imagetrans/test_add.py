@@ -39,7 +39,7 @@ def test_old_domains_keep_their_pixels_through_two_additions(tiny_run, example, 
         assert (pixels(twice, picture, to) == pixels(run, picture, to)).all()
     reddened = pixels(once, picture, "red")
     assert (pixels(twice, picture, "red") == reddened).all()
-    assert reddened[..., 0].mean() > reddened[..., 1].mean() + 100
+    assert reddened[..., 0].mean() > reddened[..., 1].mean() + 150
     mixed = pixels(twice, picture, "red=3,street=1")
     assert np.abs(mixed - (3 * reddened + pixels(twice, picture, "street")) / 4).max() <= 1
 
